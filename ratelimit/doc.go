@@ -1,0 +1,10 @@
+// Package ratelimit caps the HTTP requests that a whole fleet sends to a server.
+//
+// Each server has a ledger, a Lease that lists every member's grant of rate and
+// burst. Grants never add up to more than the limit, and a member spends its own
+// locally, so a request costs no round trip. In any window of T seconds the fleet
+// starts at most QPS·T + max(Burst, members) requests, through crashes, partitions
+// and changes of membership.
+//
+// Requests wait for their tokens in order of priority; see [WithPriority].
+package ratelimit

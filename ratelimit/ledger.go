@@ -1,0 +1,160 @@
+package ratelimit
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/forgefleet/forgefleet/shard/member"
+)
+
+const (
+	// recordKind labels ledger Leases.
+	recordKind = "budget"
+	// keepUnused is how long a ledger outlives its last user. Once it is deleted, its
+	// server's next user must wait for one lease duration.
+	keepUnused = 10 * time.Minute
+)
+
+// A Ledger holds one member's grants for every server that it talks to.
+type Ledger struct {
+	member *member.Member
+
+	// unusedSince belongs to Run.
+	unusedSince map[string]time.Time
+
+	mu       sync.Mutex          // guards accounts
+	accounts map[string]*account // by record name
+}
+
+type account struct {
+	server string
+	limit  amount
+	gate   *gate
+}
+
+// NewLedger returns a ledger with no servers.
+func NewLedger(m *member.Member) *Ledger {
+	return &Ledger{member: m, accounts: map[string]*account{}}
+}
+
+func recordName(server string) string {
+	sum := sha256.Sum256([]byte(server))
+	return hex.EncodeToString(sum[:8])
+}
+
+// SetLimits replaces the set of servers and their fleet-wide limits. All members
+// must spell a server alike; the name is stored in its Lease, so it must hold no
+// credential. Requests to a server that is not in the set fail.
+func (l *Ledger) SetLimits(limits map[string]Limit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	accounts, changed := make(map[string]*account, len(limits)), false
+	for server, limit := range limits {
+		name := recordName(server)
+		a := &account{server: server, limit: amountOf(limit)}
+		if old := l.accounts[name]; old != nil {
+			a.gate, changed = old.gate, changed || old.limit != a.limit
+		} else {
+			a.gate, changed = newGate(), true
+		}
+		accounts[name] = a
+	}
+	for name, old := range l.accounts {
+		if accounts[name] == nil {
+			old.gate.close()
+			changed = true
+		}
+	}
+	l.accounts = accounts
+	if changed {
+		l.member.Refresh(0)
+	}
+}
+
+// Run keeps the member's grants in step with the fleet until ctx ends. No token is
+// handed out after it has returned.
+func (l *Ledger) Run(ctx context.Context) {
+	defer l.SetLimits(nil)
+	l.member.Follow(ctx, func(ctx context.Context, round *member.Round) {
+		l.mu.Lock()
+		accounts := l.accounts
+		l.mu.Unlock()
+		records := round.Records(recordKind)
+
+		var wg sync.WaitGroup
+		defer wg.Wait()
+		for name, a := range accounts {
+			record := records[name]
+			record.Kind, record.Name = recordKind, name
+			wg.Go(func() { a.settle(ctx, round, record) })
+		}
+		maps.DeleteFunc(records, func(name string, _ member.Record) bool { return accounts[name] != nil })
+		l.withdraw(ctx, round, records)
+	})
+}
+
+// settle moves the member's grant towards its share. It shrinks locally before it
+// writes, and grows locally only after a write of its own has succeeded.
+func (a *account) settle(ctx context.Context, round *member.Round, record member.Record) {
+	b, intact := parseBook(record.Data)
+	// Not record.Data itself: fields that a newer release added are no reason to write.
+	before := b.String()
+	proven := b.dropFormer(round.Members) && intact
+	listed := b.Entries[round.Self].Grant
+
+	b.Server, b.Entries[round.Self] = a.server, entry{Limit: a.limit}
+	has := a.gate.granted().lowest(listed).lowest(b.share(round.Self))
+	a.gate.set(has, round.ValidUntil)
+	b.Entries[round.Self] = entry{Limit: a.limit, Grant: has}
+
+	next := has
+	if proven && !record.Settling && round.Remember(ctx, topic(record)) {
+		next = b.grow(round.Self)
+	}
+	b.Entries[round.Self] = entry{Limit: a.limit, Grant: next}
+	if next == has && !record.Unconfirmed && b.String() == before {
+		return
+	}
+	if store(ctx, round, record, b, proven) {
+		a.gate.set(next, round.ValidUntil)
+	}
+}
+
+// withdraw takes the member out of ledgers that it no longer uses, and deletes those that nobody does.
+func (l *Ledger) withdraw(ctx context.Context, round *member.Round, records map[string]member.Record) {
+	unusedSince := map[string]time.Time{}
+	for name, record := range records {
+		b, _ := parseBook(record.Data)
+		listed := len(b.Entries)
+		proven := b.dropFormer(round.Members)
+		if delete(b.Entries, round.Self); len(b.Entries) < listed {
+			store(ctx, round, record, b, proven)
+			continue
+		}
+		if len(b.Entries) > 0 {
+			continue
+		}
+		since, ok := l.unusedSince[name]
+		if !ok {
+			since = time.Now()
+		}
+		if unusedSince[name] = since; time.Since(since) >= keepUnused {
+			round.Delete(ctx, record)
+		}
+	}
+	l.unusedSince = unusedSince
+}
+
+func store(ctx context.Context, round *member.Round, record member.Record, b book, proven bool) bool {
+	record.Data = b.String()
+	if proven {
+		return round.Write(ctx, record)
+	}
+	return round.Replace(ctx, record, topic(record))
+}
+
+func topic(record member.Record) string { return record.Kind + "-" + record.Name }

@@ -1,0 +1,10 @@
+// Package shard shares the shards of a ring among the members of a fleet.
+//
+// Each shard has a Lease that names its holder. A [Coordinator] takes the shards
+// that nobody holds, hands over those that belong elsewhere, and tells a [Worker]
+// what to load and when it may work. At no moment do two members hold a valid
+// [Tenure] of one slot, even while the number of shards changes.
+//
+// Handover is make before break: the receiver loads the shard and says so, the
+// holder lets its work finish, and only then does the Lease change hands.
+package shard

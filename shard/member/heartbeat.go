@@ -1,0 +1,243 @@
+package member
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// identity is a member's life under one name.
+type identity struct {
+	name       string
+	lease      *coordinationv1.Lease // as last seen; nil until it is known to exist
+	validUntil time.Time
+}
+
+var errNotAMember = errors.New("this member was evicted or its Lease was deleted")
+
+// Run keeps the member in the fleet until ctx ends. It outlasts any outage: while
+// heartbeats fail there are no new views, and the last one runs out.
+func (m *Member) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() { m.watch(ctx) })
+
+	var renewAt time.Time
+	for m.awaitTurn(ctx, renewAt) {
+		var err error
+		if now := time.Now(); m.takeNews() || !now.Before(renewAt) {
+			renewAt = now.Add(m.opts.Timings.RetryPeriod)
+			err = m.renew(ctx)
+		}
+		if err == nil {
+			err = m.list(ctx)
+		}
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+
+		m.peers.interrupt()
+		if errors.Is(err, errNotAMember) {
+			former := m.self.name
+			m.self, renewAt = identity{name: newName(m.opts.Host)}, time.Time{}
+			m.opts.Logger.Info("Rejoining under a new name", "reason", err, "former", former, "member", m.self.name)
+			continue
+		}
+		m.opts.Logger.Error(err, "Heartbeat failed", "member", m.self.name)
+		sleep(ctx, time.Until(renewAt))
+	}
+}
+
+// awaitTurn waits until a renewal or a list is due, and reports whether ctx is still live.
+func (m *Member) awaitTurn(ctx context.Context, renewAt time.Time) bool {
+	for ctx.Err() == nil {
+		m.mu.Lock()
+		wait := time.Until(renewAt)
+		if !m.refreshAt.IsZero() {
+			wait = min(wait, time.Until(m.refreshAt))
+		}
+		due := m.hasNews || wait <= 0
+		m.mu.Unlock()
+		if due {
+			return true
+		}
+		select {
+		case <-time.After(wait):
+		case <-m.wake:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+func (m *Member) takeNews() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	had := m.hasNews
+	m.hasNews = false
+	return had
+}
+
+func (m *Member) renew(ctx context.Context) error {
+	sentAt := time.Now()
+	if err := m.writeSelf(ctx, m.describeSelf); err != nil {
+		return fmt.Errorf("renewing Lease %s: %w", m.self.name, err)
+	}
+	// The deadline counts from when the renewal was sent: the reply may have taken
+	// longer than the others are willing to wait.
+	m.self.validUntil = sentAt.Add(m.opts.Timings.RenewDeadline)
+	return nil
+}
+
+// Leave tells the fleet that this member has stopped for good, so that what it
+// still holds is free at once. Call it only after Run has returned and all work has ended.
+func (m *Member) Leave(ctx context.Context) error {
+	if m.self.lease == nil {
+		return nil
+	}
+	err := m.writeSelf(ctx, func(lease *coordinationv1.Lease) { markGone(lease, stateLeft) })
+	if err != nil && !errors.Is(err, errNotAMember) {
+		return fmt.Errorf("leaving the fleet: %w", err)
+	}
+	return nil
+}
+
+// writeSelf changes the member's own Lease by compare-and-swap, unless the member has been evicted.
+func (m *Member) writeSelf(ctx context.Context, change func(*coordinationv1.Lease)) error {
+	ctx, cancel := m.withTimeout(ctx)
+	defer cancel()
+	for {
+		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: m.self.name}}
+		if m.self.lease != nil {
+			lease = m.self.lease.DeepCopy()
+		}
+		change(lease)
+		written, err := m.put(ctx, lease)
+		if err == nil {
+			m.self.lease = written
+			return nil
+		}
+		if !lostRace(err) || apierrors.IsNotFound(err) && m.self.lease == nil {
+			return err
+		}
+
+		// Either an earlier write of ours landed unanswered, or somebody else wrote.
+		current, err := m.leases.Get(ctx, m.self.name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err), err == nil && !m.self.continuesIn(current):
+			return errNotAMember
+		case err != nil:
+			return err
+		}
+		m.self.lease = current
+	}
+}
+
+func (id identity) continuesIn(lease *coordinationv1.Lease) bool {
+	return lease != nil && stateOf(lease) != Gone && (id.lease == nil || id.lease.UID == lease.UID)
+}
+
+// put creates or updates a Lease. An update carries the UID, without which the API
+// server would make a deleted Lease again.
+func (m *Member) put(ctx context.Context, lease *coordinationv1.Lease) (*coordinationv1.Lease, error) {
+	if lease.UID == "" {
+		return m.leases.Create(ctx, lease, metav1.CreateOptions{})
+	}
+	return m.leases.Update(ctx, lease, metav1.UpdateOptions{})
+}
+
+// lostRace reports whether a write failed only because the Lease was not as expected.
+func lostRace(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+func (m *Member) describeSelf(lease *coordinationv1.Lease) {
+	now := metav1.NowMicro()
+	m.stamp(lease, kindMember)
+	lease.Spec = coordinationv1.LeaseSpec{
+		HolderIdentity:       ptr.To(m.self.name),
+		LeaseDurationSeconds: ptr.To(int32(min(math.Ceil(m.opts.Timings.LeaseDuration.Seconds()), math.MaxInt32))),
+		AcquireTime:          ptr.To(ptr.Deref(lease.Spec.AcquireTime, now)),
+		RenewTime:            &now,
+	}
+	annotate(lease, annotationSeat, m.opts.Seat)
+	if m.opts.Report != nil {
+		annotate(lease, annotationReport, m.opts.Report())
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(lease.Annotations, annotationState)
+	if m.draining {
+		annotate(lease, annotationState, stateDraining)
+	}
+	for key, value := range m.notes {
+		annotate(lease, notePrefix+key, value)
+	}
+}
+
+// stamp sets what every Lease of the fleet carries.
+func (m *Member) stamp(lease *coordinationv1.Lease, kind string) {
+	metav1.SetMetaDataLabel(&lease.ObjectMeta, labelKind, kind)
+	metav1.SetMetaDataLabel(&lease.ObjectMeta, labelFleet, m.opts.Fleet)
+	annotate(lease, annotationVersion, formatVersion)
+}
+
+// annotate sets an annotation, or removes it if the value is empty.
+func annotate(lease *coordinationv1.Lease, key, value string) {
+	if value == "" {
+		delete(lease.Annotations, key)
+		return
+	}
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, key, value)
+}
+
+// list publishes a new view, and then evicts whom it shows to be overdue.
+func (m *Member) list(ctx context.Context) error {
+	ctx, cancel := m.withTimeout(ctx)
+	defer cancel()
+
+	m.mu.Lock()
+	m.listsBegun++
+	seq := m.listsBegun
+	if !time.Now().Before(m.refreshAt) {
+		m.refreshAt = time.Time{}
+	}
+	m.mu.Unlock()
+
+	view, err := Inspect(ctx, m.leases, m.opts.Fleet)
+	if err != nil {
+		return err
+	}
+	if !m.self.continuesIn(view.Members[m.self.name].lease) {
+		return errNotAMember
+	}
+	view.Self, view.ValidUntil, view.seq = m.self.name, m.self.validUntil, seq
+	nextEvent := m.peers.observe(view, time.Now())
+
+	m.mu.Lock()
+	m.flagDoubts(view)
+	m.view = view
+	close(m.newView)
+	m.newView = make(chan struct{})
+	m.mu.Unlock()
+
+	m.Refresh(nextEvent)
+	m.evictOverdue(ctx, view)
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

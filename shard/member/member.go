@@ -1,0 +1,147 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+)
+
+// A Member is this process's part in a fleet.
+type Member struct {
+	leases coordinationclient.LeaseInterface
+	opts   Options
+	wake   chan struct{}
+
+	// self and peers belong to Run, and to Leave once Run has returned.
+	self  identity
+	peers sightings
+
+	mu         sync.Mutex // guards everything below
+	view       *View
+	newView    chan struct{} // closed and replaced with each view
+	listsBegun uint64
+	refreshAt  time.Time // zero when no list is wanted before the next renewal
+	notes      map[string]string
+	draining   bool
+	hasNews    bool              // notes or draining changed since the last renewal
+	inDoubt    map[string]string // Lease name → the resourceVersion that a write may still replace
+	remembered map[string]bool   // topics stored in the History
+}
+
+// New returns a member that joins when [Member.Run] is called. The client should
+// have a rate limiter of its own, so that other traffic cannot starve heartbeats.
+func New(leases coordinationclient.LeaseInterface, opts Options) (*Member, error) {
+	opts = opts.withDefaults()
+	if problems := validation.IsDNS1123Label(opts.Fleet); len(problems) > 0 {
+		return nil, fmt.Errorf("fleet name %q: %s", opts.Fleet, strings.Join(problems, "; "))
+	}
+	if err := opts.Timings.validate(); err != nil {
+		return nil, err
+	}
+	return &Member{
+		leases:     leases,
+		opts:       opts,
+		wake:       make(chan struct{}, 1),
+		self:       identity{name: newName(opts.Host)},
+		peers:      sightings{longest: opts.Timings.LeaseDuration},
+		view:       &View{},
+		newView:    make(chan struct{}),
+		notes:      map[string]string{},
+		inDoubt:    map[string]string{},
+		remembered: map[string]bool{},
+	}, nil
+}
+
+// View returns the latest view, which is empty until the member has joined.
+func (m *Member) View() *View {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.view
+}
+
+// Refresh asks for a new view no later than after d. Only the earliest request is
+// kept, so a follower repeats its own with every view.
+func (m *Member) Refresh(d time.Duration) {
+	if d > m.opts.Timings.RetryPeriod {
+		return // A heartbeat comes first.
+	}
+	m.change(func() {
+		if at := time.Now().Add(d); m.refreshAt.IsZero() || at.Before(m.refreshAt) {
+			m.refreshAt = at
+		}
+	})
+}
+
+// Announce tells the fleet something at once, as one of [Peer.Notes].
+func (m *Member) Announce(key, value string) {
+	m.change(func() {
+		m.hasNews = m.hasNews || m.notes[key] != value
+		m.notes[key] = value
+	})
+}
+
+// Drain tells the fleet that this member takes on no more work.
+func (m *Member) Drain() {
+	m.change(func() {
+		m.hasNews = m.hasNews || !m.draining
+		m.draining = true
+	})
+}
+
+func (m *Member) change(apply func()) {
+	m.mu.Lock()
+	apply()
+	m.mu.Unlock()
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Follow calls step with each new view until ctx ends. Views are skipped while
+// step runs, and every view reflects the writes of the rounds before it.
+//
+// A follower's permission to work lasts only as long as the view it last saw, so
+// step should return within about one retry period.
+func (m *Member) Follow(ctx context.Context, step func(context.Context, *Round)) {
+	var after uint64
+	for ctx.Err() == nil {
+		m.mu.Lock()
+		view, newView := m.view, m.newView
+		m.mu.Unlock()
+		if view.seq <= after {
+			select {
+			case <-newView:
+			case <-ctx.Done():
+			}
+			continue
+		}
+
+		round := &Round{View: view, member: m}
+		roundCtx, cancel := m.withTimeout(ctx)
+		step(roundCtx, round)
+		cancel()
+
+		after = view.seq
+		if round.wrote.Load() {
+			m.mu.Lock()
+			after = m.listsBegun
+			m.mu.Unlock()
+			// After a real failure the next heartbeat is soon enough to try again.
+			if !round.failed.Load() {
+				m.Refresh(0)
+			}
+		}
+	}
+}
+
+// withTimeout bounds calls to the API server so that one that hangs leaves time
+// for another before the deadline.
+func (m *Member) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, m.opts.Timings.RenewDeadline/2)
+}

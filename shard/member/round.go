@@ -1,0 +1,157 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// A Round is a follower's turn with one view. Its methods may run concurrently.
+//
+// Each write is a compare-and-swap against the view, and reports whether it is
+// known to have succeeded. One that did not may still land; a follower need only
+// decide again from the next view.
+type Round struct {
+	*View
+	member        *Member
+	wrote, failed atomic.Bool
+
+	mu      sync.Mutex // guards history
+	history map[string]time.Duration
+}
+
+// Write stores the record's Holder and Data. A record that is not from the view is created.
+func (r *Round) Write(ctx context.Context, record Record) bool {
+	mark := ""
+	switch {
+	case record.damaged:
+		mark = newWaitMark(r.LongestLease)
+	case record.Settling && record.lease != nil:
+		mark = record.lease.Annotations[annotationWait]
+	}
+	return r.write(ctx, record, mark)
+}
+
+// Replace is Write for a record whose former users cannot be shown to have stopped,
+// because it or their Lease is missing. It stays Settling until they must have,
+// unless the History shows that the topic is new.
+func (r *Round) Replace(ctx context.Context, record Record, topic string) bool {
+	longest, err := r.longestFor(ctx, topic)
+	if err != nil {
+		return r.outcome(fmt.Errorf("reading the history of %s: %w", topic, err))
+	}
+	if longest == 0 && record.lease == nil {
+		return r.write(ctx, record, "")
+	}
+	return r.write(ctx, record, newWaitMark(max(longest, r.LongestLease)))
+}
+
+// Delete removes a record of the view.
+func (r *Round) Delete(ctx context.Context, record Record) bool {
+	return r.outcome(r.member.deleteExactly(ctx, record.lease))
+}
+
+// Remember stores the topic in the History, once. A follower must have it succeed
+// before it first works on the strength of the topic's records.
+func (r *Round) Remember(ctx context.Context, topic string) bool {
+	m := r.member
+	m.mu.Lock()
+	done := m.remembered[topic]
+	m.mu.Unlock()
+	if done || m.opts.History == nil {
+		return true
+	}
+	if err := m.opts.History.Remember(ctx, topic, m.opts.Timings.LeaseDuration); err != nil {
+		return r.outcome(fmt.Errorf("recording the history of %s: %w", topic, err))
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.remembered[topic] = true
+	return true
+}
+
+func (r *Round) longestFor(ctx context.Context, topic string) (time.Duration, error) {
+	history := r.member.opts.History
+	if history == nil {
+		return r.LongestLease, nil
+	}
+	r.mu.Lock()
+	longest, ok := r.history[topic]
+	r.mu.Unlock()
+	if ok {
+		return longest, nil
+	}
+	longest, err := history.Longest(ctx, topic)
+	if err != nil {
+		return 0, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.history == nil {
+		r.history = map[string]time.Duration{}
+	}
+	r.history[topic] = longest
+	return longest, nil
+}
+
+func (r *Round) write(ctx context.Context, record Record, mark string) bool {
+	m := r.member
+	name := recordName(m.opts.Fleet, record.Kind, record.Name)
+	if record.tooNew() {
+		return r.outcome(fmt.Errorf("the Lease %s has format version %q, and this release knows only %q; upgrade this replica",
+			name, record.lease.Annotations[annotationVersion], formatVersion))
+	}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if record.lease != nil {
+		lease = record.lease.DeepCopy()
+		m.mu.Lock()
+		m.inDoubt[name] = lease.ResourceVersion
+		m.mu.Unlock()
+	}
+
+	if record.Holder != ptr.Deref(lease.Spec.HolderIdentity, "") {
+		lease.Spec.HolderIdentity = &record.Holder
+		lease.Spec.AcquireTime = ptr.To(metav1.NowMicro())
+		lease.Spec.LeaseTransitions = ptr.To(ptr.Deref(lease.Spec.LeaseTransitions, -1) + 1)
+	}
+	// The API server drops an update that changes nothing, and that would fence nothing.
+	revision, _ := strconv.ParseUint(lease.Annotations[annotationRevision], 10, 64)
+	m.stamp(lease, record.Kind)
+	annotate(lease, annotationRevision, strconv.FormatUint(revision+1, 10))
+	annotate(lease, annotationData, record.Data)
+	annotate(lease, annotationWait, mark)
+	annotate(lease, annotationSeal, seal(lease))
+
+	if _, err := m.put(ctx, lease); err != nil {
+		return r.outcome(fmt.Errorf("writing Lease %s: %w", name, err))
+	}
+	return r.outcome(nil)
+}
+
+func (r *Round) outcome(err error) bool {
+	r.wrote.Store(true)
+	if err != nil && !lostRace(err) && !r.failed.Swap(true) {
+		r.member.opts.Logger.Error(err, "Could not update the fleet's Leases")
+	}
+	return err == nil
+}
+
+// flagDoubts marks the records that a write of ours may still change. Once a record
+// has moved on, that write has either landed or never can. m.mu must be held.
+func (m *Member) flagDoubts(view *View) {
+	remaining := map[string]string{}
+	for i := range view.records {
+		if r := &view.records[i]; m.inDoubt[r.lease.Name] == r.lease.ResourceVersion {
+			r.Unconfirmed = true
+			remaining[r.lease.Name] = r.lease.ResourceVersion
+		}
+	}
+	m.inDoubt = remaining
+}
