@@ -218,7 +218,9 @@ func (s situation) allExist() bool {
 	})
 }
 
-func (s situation) held(shard ring.Shard) bool { return s.members[s.records[shard].Holder].State.Live() }
+func (s situation) held(shard ring.Shard) bool {
+	return s.members[s.records[shard].Holder].State.Live()
+}
 
 func (s situation) draining() bool { return s.members[s.self].State == member.Draining }
 

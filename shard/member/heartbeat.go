@@ -223,6 +223,10 @@ func (m *Member) list(ctx context.Context) error {
 	view.Self, view.ValidUntil, view.seq = m.self.name, m.self.validUntil, seq
 	nextEvent := m.peers.observe(view, time.Now())
 
+	if m.View().Self != view.Self {
+		m.opts.Logger.Info("Joined the fleet", "member", view.Self)
+	}
+
 	m.mu.Lock()
 	m.flagDoubts(view)
 	m.view = view

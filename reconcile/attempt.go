@@ -1,0 +1,231 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+)
+
+// An interruption ends an attempt through no fault of the object's.
+type interruption string
+
+func (i interruption) Error() string { return string(i) }
+
+const (
+	errHandover   interruption = "the shard is being handed over"
+	errNotHolder  interruption = "this replica does not hold the object's shard"
+	errSuperseded interruption = "the object has changed"
+)
+
+// The phases of an attempt. It leaves the first at most once.
+const (
+	reading int32 = iota
+	writing
+	interrupted
+)
+
+// An attempt is one run of a reconciler.
+type attempt struct {
+	entry  *entry
+	cancel context.CancelCauseFunc
+	phase  atomic.Int32
+
+	// These change under the shard's lock, and only in the worker's goroutine.
+	class   queue.Class
+	version string // of the object that the reconciler is given
+}
+
+type attemptKey struct{}
+
+// interrupt cancels the attempt, unless it has sent a write and so should finish.
+func (a *attempt) interrupt(cause interruption) {
+	if a.phase.CompareAndSwap(reading, interrupted) {
+		a.cancel(cause)
+	}
+}
+
+// work is one worker.
+func (f *Fleet) work(ctx context.Context) {
+	for {
+		e, class := f.queue.Get(ctx)
+		if class == queue.None {
+			return
+		}
+		if ctx, a, obj := e.begin(); a != nil {
+			result, err := a.run(ctx, obj)
+			a.finish(ctx, result, err)
+		}
+		f.queue.Done(class)
+	}
+}
+
+// begin starts an attempt, if the entry still has work that is due. The object is the cached one, or nil.
+func (e *entry) begin() (context.Context, *attempt, client.Object) {
+	t := e.term
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.loadedShard.term != t || t.entries[e.objectID] != e || e.attempt != nil {
+		return nil, nil, nil
+	}
+	obj, now := t.lookup(e.objectID), time.Now()
+	class, at := e.next(obj, now)
+	if at.After(now) || obj == nil && !e.arriving {
+		e.schedule()
+		return nil, nil, nil
+	}
+	if !t.tenure.Valid() {
+		// The term is about to end, unless a heartbeat arrives first.
+		t.fleet.queue.Set(e, e.key.Namespace, class, now.Add(100*time.Millisecond))
+		return nil, nil, nil
+	}
+
+	a := &attempt{entry: e, class: class}
+	if obj != nil {
+		a.version = obj.GetResourceVersion()
+	}
+	log := t.fleet.opts.Logger.WithValues("kind", e.kind.name, "namespace", e.key.Namespace, "name", e.key.Name, "class", class.String())
+	ctx, cancel := context.WithCancelCause(context.WithValue(logr.NewContext(t.ctx, log), attemptKey{}, a))
+	a.cancel, e.attempt = cancel, a
+	t.fleet.queue.Remove(e)
+	t.running.Add(1)
+	return ctx, a, obj
+}
+
+// errNothingToDo ends an attempt that leaves the entry's timers as they are.
+const errNothingToDo interruption = "nothing to do"
+
+func (a *attempt) run(ctx context.Context, cached client.Object) (result ctrl.Result, err error) {
+	e := a.entry
+	obj, err := a.prepare(ctx, cached)
+	if err != nil {
+		return result, err
+	}
+
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the reconciler panicked: %v\n%s", p, debug.Stack())
+		}
+		e.term.mu.Lock()
+		defer e.term.mu.Unlock()
+		if older(a.version, obj.GetResourceVersion()) {
+			e.known = obj.GetResourceVersion()
+		}
+	}()
+	return e.kind.reconcile(ctx, obj)
+}
+
+// prepare returns the object for the reconciler: labelled, and as fresh as this attempt needs it.
+func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object, error) {
+	e, t := a.entry, a.entry.term
+	t.mu.Lock()
+	// If it is not reconciled, this is the version that backs off.
+	e.stuckAt = a.version
+	outdated, unverified := e.outdated(obj), e.known == ""
+	t.mu.Unlock()
+
+	var err error
+	switch {
+	case !outdated && e.kind.unmarked(obj):
+	case !outdated && malformed(obj) != nil:
+		if recorder := t.fleet.opts.Recorder; recorder != nil {
+			recorder.Event(obj, corev1.EventTypeWarning, "Malformed", malformed(obj).Error())
+		}
+		return nil, malformed(obj)
+	case outdated || unverified && a.class != queue.Resync:
+		if obj, err = a.read(ctx); err != nil {
+			return nil, err
+		}
+	default:
+		return obj.DeepCopyObject().(client.Object), nil
+	}
+
+	mine, marked := t.slots.Contains(slotOf(e.key)), e.kind.unmarked(obj)
+	if marked {
+		if obj, err = e.kind.mark(ctx, t.fleet.client, obj); err != nil {
+			return nil, err
+		}
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.known, a.version, e.stuckAt = obj.GetResourceVersion(), obj.GetResourceVersion(), ""
+	e.arriving = mine && (e.arriving || marked) && e.outdated(t.lookup(e.objectID))
+	if !mine {
+		// It came here under a wrong label, and its true holder takes it from here.
+		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
+		return nil, errNothingToDo
+	}
+	// The newer version may show that the last holder has done the work.
+	now := time.Now()
+	class, at := e.next(obj, now)
+	if at.After(now) {
+		return nil, errNothingToDo
+	}
+	a.class, e.stuckAt = class, a.version
+	return obj, nil
+}
+
+func (a *attempt) read(ctx context.Context) (client.Object, error) {
+	e := a.entry
+	obj := e.kind.named(e.key)
+	if err := e.term.fleet.client.Get(ctx, e.key, obj); err != nil {
+		return nil, fmt.Errorf("reading the object: %w", err)
+	}
+	return obj, nil
+}
+
+// finish sets the entry's timers from the outcome, and schedules it again.
+func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	e, t, log := a.entry, a.entry.term, logr.FromContextOrDiscard(ctx)
+	defer t.running.Done()
+	a.cancel(nil)
+
+	_, wasInterrupted := errors.AsType[interruption](err)
+	wasInterrupted = wasInterrupted || t.ctx.Err() != nil
+	switch {
+	case err == nil:
+		log.V(1).Info("Reconciled")
+	case wasInterrupted || apierrors.IsConflict(err) || apierrors.IsNotFound(err):
+		log.V(1).Info("Reconcile cut short", "cause", err)
+	default:
+		log.Error(err, "Reconcile failed")
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.attempt = nil
+	if t.loadedShard.term != t {
+		return
+	}
+	switch now := time.Now(); {
+	case wasInterrupted:
+		e.stuckAt = ""
+	case err != nil:
+		e.arriving = e.arriving && !apierrors.IsNotFound(err)
+		e.resyncAt = time.Time{}
+		e.backOff(now)
+	default:
+		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
+		if e.stuckAt == "" || e.due(t.lookup(e.objectID)) == queue.None {
+			e.failures = 0
+		}
+		if result.RequeueAfter > 0 {
+			e.retryAt = now.Add(result.RequeueAfter)
+		}
+	}
+	e.schedule()
+}

@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// annotationMalformed exists only in caches. It is no valid annotation key, so no
+// stored object can carry it.
+const annotationMalformed = "forgefleet malformed"
+
+// malformed returns why a cached object is only a placeholder, or nil.
+func malformed(obj client.Object) error {
+	if cause, ok := obj.GetAnnotations()[annotationMalformed]; ok {
+		return fmt.Errorf("the object cannot be decoded, and is skipped until it is corrected: %s", cause)
+	}
+	return nil
+}
+
+// lenientCodecs decode an object that does not fit its Go type into a placeholder
+// with only its metadata. Otherwise one such object would fail the list, or end the
+// watch, of everything else in its cache.
+type lenientCodecs struct {
+	runtime.NegotiatedSerializer
+}
+
+func (c lenientCodecs) DecoderToVersion(d runtime.Decoder, gv runtime.GroupVersioner) runtime.Decoder {
+	return lenientDecoder{strict: c.NegotiatedSerializer.DecoderToVersion(d, gv)}
+}
+
+type lenientDecoder struct {
+	strict runtime.Decoder
+}
+
+func (d lenientDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	obj, gvk, cause := d.strict.Decode(data, defaults, into)
+	if cause == nil || gvk == nil || into != nil {
+		return obj, gvk, cause
+	}
+	obj, err := d.salvage(data, *gvk, cause)
+	if err != nil {
+		return nil, gvk, cause
+	}
+	return obj, gvk, nil
+}
+
+func (d lenientDecoder) salvage(data []byte, gvk schema.GroupVersionKind, cause error) (runtime.Object, error) {
+	var parts struct {
+		Metadata json.RawMessage   `json:"metadata"`
+		Items    []json.RawMessage `json:"items,omitempty"`
+	}
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return nil, err
+	}
+	items := parts.Items
+	parts.Items = nil
+	shell, err := json.Marshal(parts)
+	if err != nil {
+		return nil, err
+	}
+	obj, _, err := d.strict.Decode(shell, &gvk, nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if single, ok := obj.(metav1.Object); ok {
+		single.SetAnnotations(map[string]string{annotationMalformed: cause.Error()})
+		return obj, nil
+	}
+	itemKind := gvk.GroupVersion().WithKind(strings.TrimSuffix(gvk.Kind, "List"))
+	decoded := make([]runtime.Object, len(items))
+	for i, item := range items {
+		if decoded[i], _, err = d.Decode(item, &itemKind, nil); err != nil {
+			return nil, err
+		}
+	}
+	return obj, meta.SetList(obj, decoded)
+}

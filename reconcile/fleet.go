@@ -1,0 +1,144 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/ratelimit"
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+	"github.com/forgefleet/forgefleet/ring"
+	"github.com/forgefleet/forgefleet/shard"
+	"github.com/forgefleet/forgefleet/shard/member"
+)
+
+// A Fleet is one replica's part in a sharded operator.
+type Fleet struct {
+	opts        Options
+	config      *rest.Config
+	watchClient *http.Client
+	client      client.Client
+	member      *member.Member
+	coordinator *shard.Coordinator
+	ledger      *ratelimit.Ledger
+	queue       *queue.Queue[*entry]
+	kinds       []*kind // fixed once Run is called
+
+	mu     sync.RWMutex // guards shards
+	shards map[ring.Shard]*loadedShard
+}
+
+// New returns a fleet with no kinds. Add them with [Register], then call [Fleet.Run].
+func New(config *rest.Config, opts Options) (*Fleet, error) {
+	opts = opts.withDefaults()
+	switch {
+	case opts.Scheme == nil || opts.Namespace == "":
+		return nil, errors.New("a fleet needs a Scheme and a Namespace")
+	case opts.Workers < 0 || opts.ResyncPeriod < 0:
+		return nil, errors.New("a fleet's Workers and ResyncPeriod cannot be negative")
+	}
+	f := &Fleet{opts: opts, config: config, queue: queue.New[*entry](opts.Workers), shards: map[ring.Shard]*loadedShard{}}
+
+	var err error
+	if f.watchClient, err = rest.HTTPClientFor(config); err != nil {
+		return nil, fmt.Errorf("making a Kubernetes client: %w", err)
+	}
+	bounded := rest.CopyConfig(config)
+	bounded.Timeout = 30 * time.Second
+	if f.client, err = client.New(bounded, client.Options{Scheme: opts.Scheme}); err != nil {
+		return nil, fmt.Errorf("making a Kubernetes client: %w", err)
+	}
+
+	leases, err := leaseClient(config, opts.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	opts.Member.Report, opts.Member.Logger = f.report, opts.Logger
+	if f.member, err = member.New(leases, opts.Member); err != nil {
+		return nil, err
+	}
+	f.ledger = ratelimit.NewLedger(f.member)
+	if f.coordinator, err = shard.New(f.member, opts.Shards, shardWorker{f}); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// leaseClient has a rate limiter of its own, so that no backlog can starve the heartbeat.
+func leaseClient(config *rest.Config, namespace string) (coordinationclient.LeaseInterface, error) {
+	config = rest.CopyConfig(config)
+	config.RateLimiter, config.QPS, config.Burst = nil, 200, 400
+	c, err := coordinationclient.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("making a Lease client: %w", err)
+	}
+	return c.Leases(namespace), nil
+}
+
+// Client returns a client that reads from the API server, never from a cache.
+func (f *Fleet) Client() client.Client { return f.client }
+
+// Member returns this replica's current name in the fleet, or "" before it has joined.
+func (f *Fleet) Member() string { return f.member.View().Self }
+
+// SetShards changes the number of shards. Every replica must be told the same.
+func (f *Fleet) SetShards(n int) error { return f.coordinator.SetShards(n) }
+
+// SetLimits names the servers that [Fleet.Transport] may reach, with their fleet-wide limits.
+func (f *Fleet) SetLimits(limits map[string]ratelimit.Limit) { f.ledger.SetLimits(limits) }
+
+// Ready returns nil while this replica is a working member that takes on shards, and
+// otherwise why it is not.
+func (f *Fleet) Ready() error {
+	switch view := f.member.View(); {
+	case view.Self == "":
+		return errors.New("this replica has not joined the fleet yet")
+	case !time.Now().Before(view.ValidUntil):
+		return errors.New("this replica cannot renew its Lease")
+	case view.Members[view.Self].State == member.Draining:
+		return errors.New("this replica is handing over its shards")
+	default:
+		return nil
+	}
+}
+
+// Run works until ctx ends, then hands the shards over and leaves the fleet.
+func (f *Fleet) Run(ctx context.Context) error {
+	log := f.opts.Logger
+	detached := logr.NewContext(context.WithoutCancel(ctx), log)
+	workCtx, stop := context.WithCancel(detached)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+
+	// A member that joined before it could work would take shards only to sit on them.
+	if !runInformers(workCtx, ctx.Done(), &wg, f.fleetWideInformers()) {
+		return nil
+	}
+	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run} {
+		wg.Go(func() { run(workCtx) })
+	}
+	for range f.opts.Workers {
+		wg.Go(func() { f.work(workCtx) })
+	}
+	<-ctx.Done()
+
+	log.Info("Handing over the shards")
+	f.member.Drain()
+	select {
+	case <-f.coordinator.Drained():
+	case <-time.After(f.opts.DrainTimeout):
+		log.Info("The handover did not finish in time; stopping all work", "timeout", f.opts.DrainTimeout)
+	}
+	stop()
+	wg.Wait()
+	return f.member.Leave(detached)
+}

@@ -1,0 +1,153 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+)
+
+// A Kind says how objects of one type are reconciled.
+//
+// Its functions, other than the Reconciler, are given cached objects. They must be
+// quick, and must neither modify the object nor call the API server.
+type Kind[T client.Object] struct {
+	// Reconciler gets a copy of the object, and should make its writes through that
+	// copy: its resourceVersion tells the fleet when the cache has caught up. An error
+	// is retried with back-off. Of the Result, only RequeueAfter is used.
+	//
+	// Its context ends when the shard is lost. It also ends for a handover, or for an
+	// edit that would wait behind background work, unless a write has been sent.
+	Reconciler ctrl.ObjectReconciler[T]
+
+	// Due says whether the object needs work now: [queue.Edit], [queue.Retry] or
+	// [queue.None]. It is asked when the object or something it Needs changes, and when
+	// its shard arrives. It is required.
+	Due func(T) queue.Class
+
+	// Period, if set, returns the object's resync period, or zero for the fleet's.
+	Period func(T) time.Duration
+
+	// Finalizer, if set, is added in the patch that labels the object. The Reconciler removes it.
+	Finalizer string
+
+	// Needs, if set, returns the names of what the object depends on.
+	Needs func(T) []string
+
+	// Shared objects are cached on every replica, so that others can refer to them.
+	// Each is still reconciled only by the holder of its slot.
+	Shared bool
+
+	// Provides, for a shared kind, returns the names by which the object is needed and found.
+	Provides func(T) []string
+
+	// OnChange, for a shared kind, is called on every replica after its cache has changed.
+	OnChange func()
+}
+
+// kind is a Kind without its type parameter, and with the means to watch it.
+type kind struct {
+	name      string
+	finalizer string
+	shared    bool
+	empty     client.Object
+	reconcile func(context.Context, client.Object) (ctrl.Result, error)
+	due       func(client.Object) queue.Class
+	period    func(client.Object) time.Duration
+	needs     func(client.Object) []string
+	provides  func(client.Object) []string
+	onChange  func()
+
+	mapping *meta.RESTMapping
+	rest    rest.Interface
+	// fleetWide caches every object of a shared kind, and the strays of any other.
+	fleetWide *informer
+}
+
+// Register adds a kind to a fleet that is not running yet. The object only gives the
+// type. If the API server does not serve it, the error satisfies [meta.IsNoMatchError].
+func Register[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error) {
+	gvk, err := apiutil.GVKForObject(object, f.opts.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	if k.Reconciler == nil || k.Due == nil || !k.Shared && (k.Provides != nil || k.OnChange != nil) {
+		return nil, fmt.Errorf("kind %s needs a Reconciler and Due, and must be Shared to have Provides or OnChange", gvk.Kind)
+	}
+	erased := &kind{
+		name: gvk.Kind, finalizer: k.Finalizer, shared: k.Shared, empty: object, onChange: k.OnChange,
+		due: erase(k.Due), period: erase(k.Period), needs: erase(k.Needs), provides: erase(k.Provides),
+		reconcile: func(ctx context.Context, obj client.Object) (ctrl.Result, error) {
+			return k.Reconciler.Reconcile(ctx, obj.(T))
+		},
+	}
+	if erased.mapping, err = f.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); err != nil {
+		return nil, fmt.Errorf("looking up kind %s: %w", gvk.Kind, err)
+	}
+	if err := f.connect(erased); err != nil {
+		return nil, fmt.Errorf("making a client for kind %s: %w", gvk.Kind, err)
+	}
+	f.kinds = append(f.kinds, erased)
+	return &Cache[T]{fleet: f, kind: erased}, nil
+}
+
+// erase lets fn take any cached object. A missing fn gives the zero value, as does
+// what fn could not judge: a stray's bare metadata, or an object that is malformed.
+func erase[T client.Object, R any](fn func(T) R) func(client.Object) R {
+	return func(obj client.Object) (result R) {
+		if typed, ok := obj.(T); ok && fn != nil && malformed(obj) == nil {
+			return fn(typed)
+		}
+		return result
+	}
+}
+
+// A Cache reads the objects of a shared kind; for other kinds it is empty. What it
+// returns must not be modified.
+type Cache[T client.Object] struct {
+	fleet *Fleet
+	kind  *kind
+}
+
+// Get returns the object with this key.
+func (c *Cache[T]) Get(key types.NamespacedName) (T, bool) {
+	return usable[T](c.kind.fleetWide.get(key))
+}
+
+// Find returns the objects that provide this name, in no particular order.
+func (c *Cache[T]) Find(name string) []T {
+	return allUsable[T](c.kind.fleetWide.indexed(indexProvides, name))
+}
+
+// List returns every object, in no particular order.
+func (c *Cache[T]) List() []T { return allUsable[T](c.kind.fleetWide.list()) }
+
+// Recheck asks [Kind.Due] again, for a reason that no watch can see.
+func (c *Cache[T]) Recheck(key types.NamespacedName) {
+	c.fleet.atHolder(key, func(s *loadedShard) { s.recheck(c.kind, key) })
+}
+
+func usable[T client.Object](obj client.Object) (typed T, ok bool) {
+	if obj != nil && malformed(obj) == nil {
+		typed, ok = obj.(T)
+	}
+	return typed, ok
+}
+
+func allUsable[T client.Object](objects []client.Object) []T {
+	var all []T
+	for _, obj := range objects {
+		if typed, ok := usable[T](obj); ok {
+			all = append(all, typed)
+		}
+	}
+	return all
+}

@@ -1,0 +1,70 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+// SlotLabel holds an object's slot, in decimal.
+const SlotLabel = "forgefleet.io/slot"
+
+func slotOf(key types.NamespacedName) int { return ring.Slot(key.Namespace, key.Name) }
+
+// selector returns a label selector for the shard's slots; the operator is "in" or "notin".
+func selector(operator string, s ring.Shard) string {
+	slots := make([]string, 0, s.Last-s.First+1)
+	for slot := s.First; slot <= s.Last; slot++ {
+		slots = append(slots, strconv.Itoa(slot))
+	}
+	return fmt.Sprintf("%s %s (%s)", SlotLabel, operator, strings.Join(slots, ","))
+}
+
+// unmarked reports whether the object lacks its true slot or its finalizer.
+func (k *kind) unmarked(obj client.Object) bool {
+	_, stray := obj.(*metav1.PartialObjectMetadata)
+	return stray || obj.GetLabels()[SlotLabel] != strconv.Itoa(slotOf(client.ObjectKeyFromObject(obj))) || k.lacksFinalizer(obj)
+}
+
+func (k *kind) lacksFinalizer(obj client.Object) bool {
+	return k.finalizer != "" && obj.GetDeletionTimestamp() == nil && !slices.Contains(obj.GetFinalizers(), k.finalizer)
+}
+
+// mark writes the slot and the finalizer in one patch, and returns the whole object.
+func (k *kind) mark(ctx context.Context, c client.Client, obj client.Object) (client.Object, error) {
+	key := client.ObjectKeyFromObject(obj)
+	var patch struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+	}
+	patch.Metadata.Labels = map[string]string{SlotLabel: strconv.Itoa(slotOf(key))}
+	if k.lacksFinalizer(obj) {
+		// A merge patch replaces the whole list, so it must apply to the version it was read from.
+		patch.Metadata.ResourceVersion = obj.GetResourceVersion()
+		patch.Metadata.Finalizers = append(slices.Clone(obj.GetFinalizers()), k.finalizer)
+	}
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	marked := k.named(key)
+	if err := c.Patch(ctx, marked, client.RawPatch(types.MergePatchType, data)); err != nil {
+		return nil, fmt.Errorf("labelling the object: %w", err)
+	}
+	return marked, nil
+}
+
+func (k *kind) named(key types.NamespacedName) client.Object {
+	obj := k.empty.DeepCopyObject().(client.Object)
+	obj.SetNamespace(key.Namespace)
+	obj.SetName(key.Name)
+	return obj
+}

@@ -1,0 +1,154 @@
+package reconcile
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/ring"
+	"github.com/forgefleet/forgefleet/shard"
+)
+
+// A loadedShard is a shard whose objects this replica caches.
+type loadedShard struct {
+	fleet  *Fleet
+	slots  ring.Shard
+	caches map[*kind]*informer // for the kinds that are not shared
+
+	mu   sync.Mutex // guards term, and the entries in it
+	term *term      // nil unless the shard is served and admits work
+}
+
+// A term is one spell of serving a shard. What it learns about objects ends with it,
+// because another member may hold the shard before the next.
+type term struct {
+	*loadedShard
+	ctx     context.Context
+	tenure  *shard.Tenure
+	entries map[objectID]*entry
+	running sync.WaitGroup
+}
+
+// shardWorker keeps the [shard.Worker] methods out of the Fleet's API.
+type shardWorker struct{ fleet *Fleet }
+
+func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
+	f := w.fleet
+	s := &loadedShard{fleet: f, slots: slots, caches: map[*kind]*informer{}}
+	for _, k := range f.kinds {
+		if !k.shared {
+			s.caches[k] = k.newInformer(k.source(selector("in", slots)), k.empty,
+				func(key types.NamespacedName, _, _ client.Object) { s.changed(k, key, true) })
+		}
+	}
+	f.mu.Lock()
+	f.shards[slots] = s
+	f.mu.Unlock()
+
+	var wg sync.WaitGroup
+	if runInformers(ctx, ctx.Done(), &wg, s.caches) {
+		ready()
+	}
+	<-ctx.Done()
+	wg.Wait()
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.shards, slots)
+}
+
+func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.Tenure) {
+	f := w.fleet
+	f.mu.RLock()
+	s := f.shards[slots]
+	f.mu.RUnlock()
+
+	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}}
+	s.mu.Lock()
+	s.term = t
+	s.mu.Unlock()
+	for _, k := range f.kinds {
+		s.each(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false) })
+	}
+
+	select {
+	case <-tenure.Ending():
+	case <-ctx.Done():
+	}
+	s.mu.Lock()
+	s.term = nil
+	for _, e := range t.entries {
+		f.queue.Remove(e)
+		if e.attempt != nil {
+			e.attempt.interrupt(errHandover)
+		}
+	}
+	s.mu.Unlock()
+	t.running.Wait()
+}
+
+// each visits what pick finds of a kind, in the shard's own cache and in its slots of the fleet-wide one.
+func (s *loadedShard) each(k *kind, pick func(*informer) []client.Object, visit func(types.NamespacedName)) {
+	if own := s.caches[k]; own != nil {
+		for _, obj := range pick(own) {
+			visit(client.ObjectKeyFromObject(obj))
+		}
+	}
+	for _, obj := range pick(k.fleetWide) {
+		if key := client.ObjectKeyFromObject(obj); s.slots.Contains(slotOf(key)) {
+			visit(key)
+		}
+	}
+}
+
+// lookup returns the newest cached version of an object that this shard must see to, or nil.
+func (s *loadedShard) lookup(id objectID) client.Object {
+	var own, fleetWide client.Object
+	if cache := s.caches[id.kind]; cache != nil {
+		own = cache.get(id.key)
+	}
+	if s.slots.Contains(slotOf(id.key)) {
+		fleetWide = id.kind.fleetWide.get(id.key)
+	}
+	if own == nil || fleetWide != nil && older(own.GetResourceVersion(), fleetWide.GetResourceVersion()) {
+		return fleetWide
+	}
+	return own
+}
+
+func (f *Fleet) loadedShards() []*loadedShard {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return slices.Collect(maps.Values(f.shards))
+}
+
+// atHolder visits the loaded shards that contain the key's slot. During resharding there can be two.
+func (f *Fleet) atHolder(key types.NamespacedName, visit func(*loadedShard)) {
+	slot := slotOf(key)
+	for _, s := range f.loadedShards() {
+		if s.slots.Contains(slot) {
+			visit(s)
+		}
+	}
+}
+
+// fleetWideChanged handles a change to a stray or to a shared object.
+func (f *Fleet) fleetWideChanged(k *kind, key types.NamespacedName, was, is client.Object) {
+	if k.onChange != nil {
+		k.onChange()
+	}
+	f.atHolder(key, func(s *loadedShard) { s.changed(k, key, k.shared) })
+
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.provides(was), k.provides(is))))) {
+		dependents := func(i *informer) []client.Object { return i.indexed(indexNeeds, name) }
+		for _, s := range f.loadedShards() {
+			for _, dependent := range f.kinds {
+				s.each(dependent, dependents, func(key types.NamespacedName) { s.recheck(dependent, key) })
+			}
+		}
+	}
+}
