@@ -1,0 +1,50 @@
+BIN := .tools/bin
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
+# RACE=1 runs the tests, and the replicas that they start, under the race detector.
+RACE ?=
+# Passed on to go test, such as TESTFLAGS='-run Adopt -v'.
+TESTFLAGS ?=
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo demo-check test lint generate check-generated tools servers clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/forgefleet
+	@echo "building bin/forgefleet; the first time takes a few minutes"
+	@go build -ldflags '-X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)' -o bin/forgefleet ./cmd/forgefleet
+
+demo: bin/demo ## Run three replicas against a local API server and Gitea, until Ctrl-C
+	@exec bin/demo
+
+demo-check: bin/demo ## Run the demo, and exit once every example is Ready
+	@exec bin/demo -check
+
+bin/demo: servers build
+	@go build -o $@ ./hack/demo
+
+test: servers ## Run all tests, against a real API server and Gitea
+	go test $(if $(RACE),-race) -timeout 20m $(TESTFLAGS) ./...
+
+lint: ## Run golangci-lint and go vet
+	@hack/install-tools.sh golangci-lint
+	$(BIN)/golangci-lint run
+	go vet ./...
+
+generate: ## Regenerate the CRDs and the deep-copy code
+	@hack/install-tools.sh controller-gen
+	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=internal/crds
+
+check-generated: ## Fail if the generated files or go.mod are out of date
+	@hack/check-generated.sh
+
+tools: ## Install every pinned tool into .tools
+	@hack/install-tools.sh servers golangci-lint helm controller-gen
+
+servers:
+	@hack/install-tools.sh servers
+
+clean: ## Remove bin and .tools
+	rm -rf bin .tools

@@ -1,0 +1,169 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// AdoptionPolicy says what happens when the object exists in Forgejo already.
+// +kubebuilder:validation:Enum=Never;IfExists
+type AdoptionPolicy string
+
+// The adoption policies.
+const (
+	AdoptNever    AdoptionPolicy = "Never"
+	AdoptIfExists AdoptionPolicy = "IfExists"
+)
+
+// ManagementPolicy says whether the operator may change the object in Forgejo.
+// +kubebuilder:validation:Enum=Manage;Observe
+type ManagementPolicy string
+
+// The management policies.
+const (
+	Manage  ManagementPolicy = "Manage"
+	Observe ManagementPolicy = "Observe"
+)
+
+// DeletionPolicy says what happens in Forgejo when the resource is deleted.
+type DeletionPolicy string
+
+// The deletion policies. Not every kind takes each.
+const (
+	DeletionOrphan  DeletionPolicy = "Orphan"
+	DeletionDelete  DeletionPolicy = "Delete"
+	DeletionArchive DeletionPolicy = "Archive"
+)
+
+// ManagedSpec holds what the specs of all objects in Forgejo have in common.
+type ManagedSpec struct {
+	// InstanceRef names the server, by default the ForgejoInstance "default". It cannot be changed.
+	// +kubebuilder:default={name: default}
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a resource stays bound to its first instance; delete it and apply it again to use another"
+	// +optional
+	InstanceRef InstanceReference `json:"instanceRef,omitzero"`
+
+	// AdoptionPolicy IfExists takes over an object that exists already, unless another
+	// resource manages it. The default, Never, reports AlreadyExists.
+	// +optional
+	AdoptionPolicy AdoptionPolicy `json:"adoptionPolicy,omitempty"`
+
+	// ManagementPolicy Observe only reports differences, and never creates, changes,
+	// claims or deletes anything. The default is Manage.
+	// +optional
+	ManagementPolicy ManagementPolicy `json:"managementPolicy,omitempty"`
+}
+
+// InstanceReference names a ForgejoInstance.
+type InstanceReference struct {
+	// Name is the ForgejoInstance's.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// AccountName is the name of a user or an organization in Forgejo.
+// +kubebuilder:validation:MaxLength=40
+// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')",message="must be letters and digits, with single '-', '.' or '_' between them"
+type AccountName string
+
+// Reference names something either by the resource that manages it or by its name in Forgejo.
+// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.remoteName)",message="set exactly one of name and remoteName"
+// +kubebuilder:validation:XValidation:rule="has(self.name) || !has(self.__namespace__)",message="namespace goes with name, not with remoteName"
+type Reference struct {
+	// Name is the resource's.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Namespace is the resource's, by default the same as this one's.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// RemoteName is the name in Forgejo, in any letter case.
+	// +optional
+	RemoteName AccountName `json:"remoteName,omitempty"`
+}
+
+// ReconcileStatus says what the operator last made of a resource.
+type ReconcileStatus struct {
+	// ObservedGeneration is the generation that was last attempted.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// ObservedAnnotations are the forgefleet.io annotations that were last acted on,
+	// without that prefix. A long value is shortened.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	ObservedAnnotations map[string]string `json:"observedAnnotations,omitempty"`
+
+	// WaitingFor names the resource that has to change before this one can go on.
+	// +kubebuilder:validation:MaxLength=400
+	// +optional
+	WaitingFor string `json:"waitingFor,omitempty"`
+
+	// Conditions are Ready and, while they are true, Reconciling or Stalled.
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Origin says how a resource came by its object in Forgejo.
+// +kubebuilder:validation:Enum=Created;Adopted;Claiming;Observed
+type Origin string
+
+// The origins. Only the first two mean ownership.
+const (
+	OriginCreated  Origin = "Created"
+	OriginAdopted  Origin = "Adopted"
+	OriginClaiming Origin = "Claiming"
+	OriginObserved Origin = "Observed"
+)
+
+// RemoteIdentity identifies an object in Forgejo.
+type RemoteIdentity struct {
+	// ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name.
+	// +optional
+	ID int64 `json:"id,omitempty"`
+
+	// CreatedAt is when Forgejo made the object.
+	// +optional
+	CreatedAt *metav1.Time `json:"createdAt,omitempty"`
+
+	// RemoteName is the object's full name in Forgejo.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	RemoteName string `json:"remoteName,omitempty"`
+
+	// URL is the object's web page.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// Server is the instance's URL at which the object was last seen.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Server string `json:"server,omitempty"`
+
+	// Origin is Created or Adopted if this resource owns the object, Claiming during
+	// an adoption, and Observed if it only looks.
+	// +optional
+	Origin Origin `json:"origin,omitempty"`
+}
+
+// ManagedStatus holds what the statuses of all objects in Forgejo have in common.
+type ManagedStatus struct {
+	ReconcileStatus `json:",inline"`
+	RemoteIdentity  `json:",inline"`
+
+	// UsedConsent is the last allow-disruptive-update annotation that was used up.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	UsedConsent string `json:"usedConsent,omitempty"`
+
+	// SweepUntil is set when a create may have gone unanswered. Resyncs remove this
+	// resource's duplicates until the first one after that time.
+	// +optional
+	SweepUntil *metav1.Time `json:"sweepUntil,omitempty"`
+}

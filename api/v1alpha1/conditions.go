@@ -1,0 +1,57 @@
+package v1alpha1
+
+// Finalizer keeps a resource until its deletion policy has been carried out.
+const Finalizer = "forgefleet.io/finalizer"
+
+// Annotations by which users steer a resource.
+const (
+	// AnnotationPaused, with any value, stops all reconciling, deletion included.
+	// On a ForgejoInstance it also pauses every resource that refers to it.
+	AnnotationPaused = "forgefleet.io/paused"
+	// AnnotationResync, with any new value, asks for a reconcile now.
+	AnnotationResync = "forgefleet.io/resync"
+	// AnnotationAllowDisruptiveUpdate, as "<action>:<any new value>", consents once
+	// to a "transfer" or a "recreate".
+	AnnotationAllowDisruptiveUpdate = "forgefleet.io/allow-disruptive-update"
+	// AnnotationForceOrphan, as "true", lets a deleted resource go without touching Forgejo.
+	AnnotationForceOrphan = "forgefleet.io/force-orphan"
+)
+
+// Condition types, in the kstatus convention: the last two are present only while true.
+const (
+	// ConditionReady says whether the resource is as its spec asks.
+	ConditionReady = "Ready"
+	// ConditionReconciling means that the resource may yet become ready by itself.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled means that somebody has to change something first.
+	ConditionStalled = "Stalled"
+)
+
+// Condition reasons. docs/troubleshooting.md says what to do about each.
+const (
+	ReasonReady       = "Ready"
+	ReasonProgressing = "Progressing"
+	ReasonPaused      = "Paused"
+
+	ReasonInstanceNotFound    = "InstanceNotFound"
+	ReasonInstanceUnreachable = "InstanceUnreachable"
+	ReasonUnauthorized        = "Unauthorized"
+	ReasonInvalidSecret       = "InvalidSecret"
+	ReasonDependencyNotReady  = "DependencyNotReady"
+	ReasonConflict            = "Conflict"
+	ReasonDeletionBlocked     = "DeletionBlocked"
+
+	ReasonInvalidSpec             = "InvalidSpec"
+	ReasonForbidden               = "Forbidden"
+	ReasonNamespaceNotAllowed     = "NamespaceNotAllowed"
+	ReasonDisruptiveUpdateRefused = "DisruptiveUpdateRefused"
+	ReasonAlreadyExists           = "AlreadyExists"
+	ReasonNotApplied              = "NotApplied"
+	ReasonRemoteDeleted           = "RemoteDeleted"
+	ReasonIdentityMismatch        = "IdentityMismatch"
+	ReasonNotFound                = "NotFound"
+	ReasonDrifted                 = "Drifted"
+
+	ReasonShardsUnheld = "ShardsUnheld"
+	ReasonResharding   = "Resharding"
+)

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/reconcile"
+	"github.com/forgefleet/forgefleet/ring"
+	"github.com/forgefleet/forgefleet/shard/member"
+)
+
+func newRun() *cobra.Command {
+	var (
+		cluster        cluster
+		logging        logging
+		opts           operator.Options
+		webhookAddress string
+	)
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run one replica of the operator",
+		Long: `Run one replica of the operator. Replicas that share a namespace form a fleet and
+share out the shards. On SIGTERM a replica hands its shards over before it exits.`,
+		Example: `  # A second replica on one machine needs other ports, or none.
+  forgefleet run --shards 32
+  forgefleet run --metrics-bind-address 0 --health-probe-bind-address 0`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log, err := logging.setUp(cmd.ErrOrStderr())
+			if err := errors.Join(err, validate(opts)); err != nil {
+				return err
+			}
+			config, err := cluster.config()
+			if err != nil {
+				return err
+			}
+			if webhookAddress != "0" {
+				log.Info("This release has no admission webhook; ignoring --webhook-bind-address")
+			}
+			return operator.Run(cmd.Context(), config, opts, log)
+		},
+	}
+	flags, timings := cmd.Flags(), member.DefaultTimings()
+	flags.SortFlags = false
+	cluster.addFlags(flags)
+	flags.StringVarP(&opts.Namespace, "namespace", "n", ownNamespace(), "namespace for the fleet's Leases")
+	flags.Int32Var(&opts.Shards, "shards", reconcile.DefaultShards, "number of shards, 1 to 256; used only to make the ShardPool when there is none")
+	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once")
+	flags.DurationVar(&opts.ResyncPeriod, "resync-period", reconcile.DefaultResyncPeriod, "how often each object is checked for drift, unless its instance says otherwise")
+	flags.DurationVar(&opts.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "silence after which others evict this replica")
+	flags.DurationVar(&opts.Timings.RenewDeadline, "renew-deadline", timings.RenewDeadline, "how long this replica works on without a successful heartbeat")
+	flags.DurationVar(&opts.Timings.RetryPeriod, "retry-period", timings.RetryPeriod, "time between heartbeats")
+	flags.Float32Var(&opts.KubeQPS, "kube-api-qps", 200, "requests per second to the Kubernetes API; Leases have their own limit")
+	flags.IntVar(&opts.KubeBurst, "kube-api-burst", 400, "burst of requests to the Kubernetes API")
+	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "address for /metrics, or 0 for none")
+	flags.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "address for /livez and /readyz, or 0 for none")
+	flags.StringVar(&webhookAddress, "webhook-bind-address", "0", "no effect: this release has no admission webhook")
+	logging.addFlags(flags)
+	return cmd
+}
+
+// ownNamespace is the pod's namespace, or a fixed one outside a cluster. It is never
+// the kubeconfig's, which changes under a user's hands.
+func ownNamespace() string {
+	inPod, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(inPod)), operator.FleetName)
+}
+
+// validate names every flag whose value cannot work.
+func validate(opts operator.Options) error {
+	var problems []error
+	need := func(holds bool, format string, args ...any) {
+		if !holds {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	t := opts.Timings
+	need(len(validation.IsDNS1123Label(opts.Namespace)) == 0, "--namespace %q is not the name of a namespace", opts.Namespace)
+	need(opts.Shards >= 1 && opts.Shards <= ring.Slots, "--shards must be from 1 to %d, not %d", ring.Slots, opts.Shards)
+	need(opts.Workers >= 1, "--workers must be at least 1, not %d", opts.Workers)
+	need(opts.ResyncPeriod >= time.Second, "--resync-period must be at least 1s, not %s", opts.ResyncPeriod)
+	need(t.RenewDeadline < t.LeaseDuration,
+		"--renew-deadline (%s) must be below --lease-duration (%s), or a replica could still be working when its shards are taken", t.RenewDeadline, t.LeaseDuration)
+	need(t.RetryPeriod > 0 && t.RetryPeriod < t.RenewDeadline,
+		"--retry-period (%s) must be above 0 and below --renew-deadline (%s), or a replica would stop between heartbeats", t.RetryPeriod, t.RenewDeadline)
+	need(opts.KubeQPS > 0, "--kube-api-qps must be above 0, not %g", opts.KubeQPS)
+	need(opts.KubeBurst >= 1, "--kube-api-burst must be at least 1, not %d", opts.KubeBurst)
+	return errors.Join(problems...)
+}

@@ -1,0 +1,189 @@
+package controller
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/version"
+	"github.com/forgefleet/forgefleet/ratelimit"
+	"github.com/forgefleet/forgefleet/reconcile"
+)
+
+const (
+	// secretTTL is how long an instance's Secrets are used before they are read again. They are never watched.
+	secretTTL = 30 * time.Second
+	// requestTimeout bounds one exchange with a server.
+	requestTimeout = 30 * time.Second
+)
+
+// connections keeps each instance's credentials and open connections on this replica.
+type connections struct {
+	fleet *reconcile.Fleet
+
+	mu     sync.Mutex // guards byName
+	byName map[string]*connection
+}
+
+type connection struct {
+	mu sync.Mutex // guards everything below, and is held while the Secrets are read
+	// version is the instance's when they were read. A change in its status may well be
+	// another replica's finding that they have changed.
+	version   string
+	readAt    time.Time
+	token     string
+	ca        []byte
+	insecure  bool
+	transport *forgejo.Transport
+}
+
+func newConnections(fleet *reconcile.Fleet) *connections {
+	return &connections{fleet: fleet, byName: map[string]*connection{}}
+}
+
+// follow gives each server its budget, and forgets the instances that are gone.
+func (c *connections) follow(instances []*v1alpha1.ForgejoInstance) {
+	limits, kept := map[string]ratelimit.Limit{}, map[string]*connection{}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, instance := range instances {
+		if conn := c.byName[instance.Name]; conn != nil {
+			kept[instance.Name] = conn
+		}
+		server, err := forgejo.NormalizeURL(instance.Spec.URL)
+		if err != nil {
+			continue
+		}
+		limit := ratelimit.Limit{QPS: instance.Spec.RateLimit.QPS, Burst: int(instance.Spec.RateLimit.Burst)}
+		if other, shared := limits[server]; shared {
+			limit = limit.Lowest(other)
+		}
+		limits[server] = limit
+	}
+	c.byName = kept
+	c.fleet.SetLimits(limits)
+}
+
+func (c *connections) connection(name string) *connection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byName[name] == nil {
+		c.byName[name] = &connection{}
+	}
+	return c.byName[name]
+}
+
+// expire makes the instance's next client read its Secrets again.
+func (c *connections) expire(name string) {
+	conn := c.connection(name)
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.readAt = time.Time{}
+}
+
+// client returns a client for one reconcile.
+func (c *connections) client(ctx context.Context, instance *v1alpha1.ForgejoInstance) (*forgejo.Client, error) {
+	server, err := forgejo.NormalizeURL(instance.Spec.URL)
+	if err != nil {
+		return nil, stalled(v1alpha1.ReasonInvalidSpec, "the url of %s cannot be used: %v", instanceName(instance.Name), err).asOutage()
+	}
+	conn, kube := c.connection(instance.Name), c.fleet.Client()
+	token, transport, err := conn.credentials(ctx, kube, instance, "")
+	if err != nil {
+		return nil, err
+	}
+	return &forgejo.Client{
+		URL:       server,
+		Transport: c.fleet.Transport(server, transport),
+		UserAgent: func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.fleet.Member()) },
+		// The client keeps its token, so that one meant for the instance's next url never goes to this one.
+		Token: func(ctx context.Context, rejected string) (string, error) {
+			if rejected != "" {
+				fresh, _, err := conn.credentials(ctx, kube, instance, rejected)
+				if err != nil {
+					return "", err
+				}
+				token = fresh
+			}
+			return token, nil
+		},
+	}, nil
+}
+
+func (conn *connection) credentials(ctx context.Context, kube client.Client, instance *v1alpha1.ForgejoInstance, rejected string) (string, *forgejo.Transport, error) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if conn.version == instance.ResourceVersion && time.Since(conn.readAt) < secretTTL && conn.token != rejected {
+		return conn.token, conn.transport, nil
+	}
+
+	value, err := readSecret(ctx, kube, instance.Spec.TokenSecretRef, "tokenSecretRef", "token")
+	if err != nil {
+		return "", nil, err
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(value), "\ufeff"))
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", nil, invalidSecret(instance.Spec.TokenSecretRef, "tokenSecretRef", "holds more than a token; it must be one word of plain ASCII")
+	}
+	if err := conn.trust(ctx, kube, instance.Spec.TLS); err != nil {
+		return "", nil, err
+	}
+	conn.version, conn.readAt, conn.token = instance.ResourceVersion, time.Now(), token
+	return conn.token, conn.transport, nil
+}
+
+// trust replaces the transport if what it should trust has changed.
+func (conn *connection) trust(ctx context.Context, kube client.Client, spec v1alpha1.TLS) (err error) {
+	var ca []byte
+	if spec.CASecretRef != nil {
+		if ca, err = readSecret(ctx, kube, *spec.CASecretRef, "tls.caSecretRef", "ca.crt"); err != nil {
+			return err
+		}
+	}
+	if conn.transport != nil && bytes.Equal(ca, conn.ca) && spec.InsecureSkipVerify == conn.insecure {
+		return nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: spec.InsecureSkipVerify} //nolint:gosec // The user asked for it.
+	if ca != nil {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(bytes.TrimPrefix(ca, []byte("\ufeff"))) {
+			return invalidSecret(*spec.CASecretRef, "tls.caSecretRef", "holds no PEM certificate; put the CA's certificate there")
+		}
+	}
+	// The former transport's connections close by themselves once they are idle.
+	conn.ca, conn.insecure, conn.transport = ca, spec.InsecureSkipVerify, forgejo.NewTransport(config, requestTimeout)
+	return nil
+}
+
+func readSecret(ctx context.Context, kube client.Client, ref v1alpha1.SecretKeyReference, field, defaultKey string) ([]byte, error) {
+	var secret corev1.Secret
+	switch err := kube.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); {
+	case apierrors.IsNotFound(err):
+		return nil, invalidSecret(ref, field, "does not exist; create it")
+	case apierrors.IsForbidden(err):
+		return nil, invalidSecret(ref, field, "cannot be read; allow the operator to get it")
+	case err != nil:
+		return nil, fmt.Errorf("reading Secret %s/%s: %w", ref.Namespace, ref.Name, err)
+	}
+	key := cmp.Or(ref.Key, defaultKey)
+	if len(bytes.TrimSpace(secret.Data[key])) == 0 {
+		return nil, invalidSecret(ref, field, fmt.Sprintf("has nothing under the key %q; add it, or name another key", key))
+	}
+	return secret.Data[key], nil
+}
+
+func invalidSecret(ref v1alpha1.SecretKeyReference, field, what string) *problem {
+	return passing(v1alpha1.ReasonInvalidSecret, "Secret %s/%s, the instance's %s, %s", ref.Namespace, ref.Name, field, what).asOutage()
+}

@@ -1,0 +1,62 @@
+// Package controller reconciles the Forgejo kinds.
+//
+// One lifecycle owns the flow: pause, tenancy, crash-safe creation, adoption, drift,
+// deletion, conditions and Events. A kind only says how to find, compare and change
+// its object on the server; see [external] and [remote].
+package controller
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/reconcile"
+)
+
+// controllers holds what the kinds share.
+type controllers struct {
+	kube          client.Client
+	recorder      record.EventRecorder
+	connections   *connections
+	instances     *reconcile.Cache[*v1alpha1.ForgejoInstance]
+	organizations *reconcile.Cache[*v1alpha1.ForgejoOrganization]
+	// kinds are those that an instance's resources can be of.
+	kinds []managedKind
+}
+
+// Register adds the Forgejo kinds to the fleet, whose resync period is given.
+func Register(fleet *reconcile.Fleet, recorder record.EventRecorder, resyncPeriod time.Duration) error {
+	c := &controllers{kube: fleet.Client(), recorder: recorder, connections: newConnections(fleet)}
+	c.kinds = []managedKind{organizationKind, repositoryKind}
+
+	var errs [3]error
+	c.instances, errs[0] = reconcile.Register(fleet, &v1alpha1.ForgejoInstance{}, reconcile.Kind[*v1alpha1.ForgejoInstance]{
+		Reconciler: instanceReconciler{c},
+		Due:        instanceDue,
+		Period: func(instance *v1alpha1.ForgejoInstance) time.Duration {
+			return min(cmp.Or(resyncPeriodOf(instance), resyncPeriod), secretTTL)
+		},
+		Finalizer: v1alpha1.Finalizer,
+		Shared:    true,
+		Provides:  func(instance *v1alpha1.ForgejoInstance) []string { return []string{instanceName(instance.Name)} },
+		OnChange:  func() { c.connections.follow(c.instances.List()) },
+	})
+
+	organizations := lifecycleOf(c, organizationKind, newOrganization)
+	organizations.Shared, organizations.Provides = true, organizationNames
+	c.organizations, errs[1] = reconcile.Register(fleet, &v1alpha1.ForgejoOrganization{}, organizations)
+
+	_, errs[2] = reconcile.Register(fleet, &v1alpha1.ForgejoRepository{}, lifecycleOf(c, repositoryKind, newRepository))
+	return errors.Join(errs[:]...)
+}
+
+func resyncPeriodOf(instance *v1alpha1.ForgejoInstance) time.Duration {
+	if instance == nil || instance.Spec.ResyncPeriod == nil {
+		return 0
+	}
+	return instance.Spec.ResyncPeriod.Duration
+}

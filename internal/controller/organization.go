@@ -1,0 +1,208 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+var organizationKind = managedKind{
+	name: "ForgejoOrganization", plural: "forgejoorganizations", noun: "organization", remade: true,
+	newList: func() client.ObjectList { return &v1alpha1.ForgejoOrganizationList{} },
+	parts: func(obj client.Object) parts {
+		org := obj.(*v1alpha1.ForgejoOrganization)
+		return parts{&org.Spec.ManagedSpec, &org.Status.ManagedStatus, org.Spec.DeletionPolicy}
+	},
+}
+
+type organization struct {
+	pass *pass
+	obj  *v1alpha1.ForgejoOrganization
+}
+
+func newOrganization(p *pass, obj *v1alpha1.ForgejoOrganization) external {
+	return organization{p, obj}
+}
+
+func (o organization) needs() []string    { return nil }
+func (o organization) resolve() *problem  { return nil }
+func (o organization) wantedName() string { return wantedName(string(o.obj.Spec.Name), o.obj, "") }
+
+func (o organization) findByName(ctx context.Context) (remote, error) {
+	return o.find(ctx, o.wantedName())
+}
+
+func (o organization) find(ctx context.Context, name string) (remote, error) {
+	org, err := o.pass.api.Organization(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return o.complete(ctx, org)
+}
+
+// complete adds the creation time, which only the organization's account has.
+func (o organization) complete(ctx context.Context, org forgejo.Organization) (remote, error) {
+	account, err := o.pass.api.Account(ctx, org.Name)
+	if nameIsFree(err) || err == nil && account.ID != org.ID {
+		return nil, passing(v1alpha1.ReasonConflict, "organization %s was renamed or deleted while it was being read; this is retried", org.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	return remoteOrganization{o, org, account}, nil
+}
+
+// findByID tries the last known name first, because the only way to an id is the list of all.
+func (o organization) findByID(ctx context.Context) (remote, error) {
+	org, err := o.pass.api.Organization(ctx, o.obj.Status.RemoteName)
+	if err == nil && org.ID == o.obj.Status.ID {
+		return o.complete(ctx, org)
+	} else if err != nil && !nameIsFree(err) {
+		return nil, err
+	}
+	found, err := o.search(ctx, func(org forgejo.Organization) bool { return org.ID == o.obj.Status.ID })
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, errAbsent)
+	}
+	return found[0], nil
+}
+
+func (o organization) findMarked(ctx context.Context, marker string) ([]remote, error) {
+	return o.search(ctx, func(org forgejo.Organization) bool { return strings.Contains(org.Description, marker) })
+}
+
+func (o organization) search(ctx context.Context, match func(forgejo.Organization) bool) (found []remote, _ error) {
+	all, err := o.pass.api.Organizations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, org := range all {
+		if match(org) {
+			object, err := o.complete(ctx, org)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, object)
+		}
+	}
+	return found, nil
+}
+
+func (o organization) create(ctx context.Context, marker string) (remote, error) {
+	profile, _ := o.profile(forgejo.OrganizationProfile{})
+	profile.Description = marker
+	org, err := o.pass.api.CreateOrganization(ctx, o.wantedName(), profile)
+	if err != nil {
+		return nil, o.explainClash(ctx, err)
+	}
+	return o.complete(ctx, org)
+}
+
+// explainClash tells a name that a user has, or that is taken in a rename, from other refusals.
+func (o organization) explainClash(ctx context.Context, refusal error) error {
+	if forgejo.StatusOf(refusal) != http.StatusUnprocessableEntity {
+		return refusal
+	}
+	account, err := o.pass.api.Account(ctx, o.wantedName())
+	if err != nil || account.ID == o.obj.Status.ID {
+		return refusal
+	}
+	if _, err := o.pass.api.Organization(ctx, account.Login); !absent(err) && o.obj.Status.ID == 0 {
+		return refusal // The lifecycle finds out whose it is.
+	}
+	return stalled(v1alpha1.ReasonAlreadyExists, "a user or another organization has the name %s; choose another spec.name", account.Login)
+}
+
+// profile returns what the server has, overlaid with what the spec sets.
+func (o organization) profile(has forgejo.OrganizationProfile) (forgejo.OrganizationProfile, differences) {
+	var d differences
+	spec, email := &o.obj.Spec, o.obj.Spec.Email
+	if email != nil && strings.EqualFold(*email, has.Email) {
+		email = nil
+	}
+	return forgejo.OrganizationProfile{
+		FullName:    overlay(&d, "fullName", spec.FullName, has.FullName),
+		Description: overlay(&d, "description", wantedText(spec.Description, has.Description, o.pass.marker()), has.Description),
+		Website:     overlay(&d, "website", spec.Website, has.Website),
+		Location:    overlay(&d, "location", spec.Location, has.Location),
+		Email:       overlay(&d, "email", email, has.Email),
+		Visibility:  overlay(&d, "visibility", (*string)(spec.Visibility), has.Visibility),
+		RepoAdminChangeTeamAccess: overlay(&d, "repoAdminChangeTeamAccess",
+			spec.RepoAdminChangeTeamAccess, has.RepoAdminChangeTeamAccess),
+	}, d
+}
+
+func overlay[V comparable](d *differences, field string, want *V, has V) V {
+	return ptr.Deref(differs(d, field, want, has), has)
+}
+
+type remoteOrganization struct {
+	organization
+	has     forgejo.Organization
+	account forgejo.Account
+}
+
+func (r remoteOrganization) identity() identity {
+	return identity{id: r.has.ID, createdAt: r.account.Created, name: r.has.Name, url: r.account.HTMLURL, text: r.has.Description}
+}
+
+func (r remoteOrganization) describe() {}
+
+func (r remoteOrganization) name() string {
+	return wantedName(string(r.obj.Spec.Name), r.obj, r.has.Name)
+}
+
+func (r remoteOrganization) drift() []string {
+	_, d := r.profile(r.has.OrganizationProfile)
+	differs(&d, "name", new(r.name()), r.has.Name)
+	return d
+}
+
+func (r remoteOrganization) update(ctx context.Context) (remote, error) {
+	api, name := r.pass.api, r.has.Name
+	if profile, d := r.profile(r.has.OrganizationProfile); len(d) > 0 {
+		if err := api.EditOrganization(ctx, name, profile); err != nil {
+			return nil, err
+		}
+	}
+	if name != r.name() {
+		switch err := api.RenameOrganization(ctx, name, r.name()); {
+		case err == nil:
+			name = r.name()
+		case forgejo.StatusOf(err) == http.StatusNotFound && !absent(err):
+			// This server cannot rename organizations, which reading back reports.
+		default:
+			return nil, r.explainClash(ctx, err)
+		}
+	}
+	return r.find(ctx, name)
+}
+
+func (r remoteOrganization) untouched(ctx context.Context) (bool, error) {
+	repositories, err := r.pass.api.CountRepositories(ctx, r.has.Name)
+	return repositories == 0, err
+}
+
+func (r remoteOrganization) retire(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
+	if policy != v1alpha1.DeletionDelete {
+		profile := r.has.OrganizationProfile
+		if text := wantedText(nil, profile.Description, r.pass.marker()); text != nil {
+			profile.Description = ptr.Deref(r.obj.Spec.Description, *text)
+			return r.pass.api.EditOrganization(ctx, r.has.Name, profile)
+		}
+		return nil
+	}
+	// The server would answer 500, which says nothing.
+	if empty, err := r.untouched(ctx); err != nil {
+		return err
+	} else if !empty {
+		return passing(v1alpha1.ReasonDeletionBlocked, "organization %s still has repositories; delete or transfer them", r.has.Name)
+	}
+	return r.pass.api.DeleteOrganization(ctx, r.has.Name)
+}

@@ -1,0 +1,100 @@
+// Package forgejo is a thin client for the REST API that Forgejo and Gitea share.
+//
+// It never follows a redirect. After a rename the old name redirects, and following
+// that would edit or delete an object other than the one that was checked.
+package forgejo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// maxReply bounds the size of a reply. A page of 50 repositories is about 100 kB.
+const maxReply = 8 << 20
+
+// A Client talks to one server.
+type Client struct {
+	// URL is the server's address, as [NormalizeURL] returns it.
+	URL string
+	// Transport sends each request exactly as it is given; see [NewTransport].
+	Transport http.RoundTripper
+	// Token returns the access token. If the server has just refused one, that is
+	// given as rejected, and the request is repeated if the answer is another.
+	Token func(ctx context.Context, rejected string) (string, error)
+	// UserAgent returns the header of that name.
+	UserAgent func() string
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// send makes one call and returns its reply if that is a success.
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (reply, error) {
+	token, err := c.Token(ctx, "")
+	if err != nil {
+		return reply{}, err
+	}
+	r, err := c.exchange(ctx, method, path, body, token)
+	if err == nil && r.status == http.StatusUnauthorized {
+		if fresh, tokenErr := c.Token(ctx, token); tokenErr == nil && fresh != token {
+			token = fresh
+			r, err = c.exchange(ctx, method, path, body, token)
+		}
+	}
+	if err != nil {
+		return reply{}, &Error{Method: method, Path: path, Message: tidy(describe(err), token), cause: err}
+	}
+	if r.status/100 != 2 {
+		return reply{}, refusal(method, path, r, token)
+	}
+	return r, nil
+}
+
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte, token string) (reply, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+"/api/v1"+path, bytes.NewReader(body))
+	if err != nil {
+		return reply{}, err
+	}
+	req.Header.Set("Authorization", "token "+token)
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", c.UserAgent())
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	resp, err := c.Transport.RoundTrip(req)
+	if err != nil {
+		return reply{}, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	if err != nil {
+		return reply{}, err
+	}
+	if len(data) > maxReply {
+		return reply{}, fmt.Errorf("the reply is larger than %d MiB", maxReply>>20)
+	}
+	return reply{status: resp.StatusCode, header: resp.Header, body: data}, nil
+}
+
+// An object is something that a reply must identify. A login page, or a proxy's
+// "{}", must never pass for an object whose fields are all empty.
+type object interface{ identified() bool }
+
+func decode[Out any](method, path string, r reply) (Out, error) {
+	var out Out
+	if _, ignored := any(out).(none); ignored {
+		return out, nil
+	}
+	err := json.Unmarshal(r.body, &out)
+	if obj, ok := any(out).(object); err != nil || ok && !obj.identified() {
+		return out, &Error{Method: method, Path: path, Status: r.status, Message: "the reply is not the API's JSON", cause: err}
+	}
+	return out, nil
+}

@@ -1,0 +1,118 @@
+package forgejo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// An endpoint is one call of the API, with the types of its request and reply.
+type endpoint[In, Out any] struct {
+	method string
+	// pattern is the path as the server's swagger spells it, and any query.
+	pattern string
+}
+
+// none stands for a body that is absent or ignored.
+type none struct{}
+
+// catalog lists every endpoint, for the test that holds them against a swagger document.
+var catalog []signature
+
+type signature struct {
+	method, pattern string
+	in, out         reflect.Type
+}
+
+func define[In, Out any](method, pattern string) endpoint[In, Out] {
+	catalog = append(catalog, signature{method, pattern, reflect.TypeFor[In](), reflect.TypeFor[Out]()})
+	return endpoint[In, Out]{method, pattern}
+}
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
+
+// expand fills the pattern's placeholders. Each argument stays one path segment or query value.
+func expand(pattern string, args []string) (string, error) {
+	var path strings.Builder
+	done := 0
+	for i, at := range placeholder.FindAllStringIndex(pattern, -1) {
+		path.WriteString(pattern[done:at[0]])
+		switch arg := args[i]; {
+		case strings.Contains(pattern[:at[0]], "?"):
+			path.WriteString(url.QueryEscape(arg))
+		case arg == "" || arg == "." || arg == "..":
+			return "", &Error{Path: pattern, Status: http.StatusBadRequest, Message: fmt.Sprintf("%q is not a name", arg)}
+		default:
+			path.WriteString(url.PathEscape(arg))
+		}
+		done = at[1]
+	}
+	return path.String() + pattern[done:], nil
+}
+
+func (e endpoint[In, Out]) call(ctx context.Context, c *Client, in In, args ...string) (Out, error) {
+	out, _, err := e.exchange(ctx, c, in, args)
+	return out, err
+}
+
+func (e endpoint[In, Out]) exchange(ctx context.Context, c *Client, in In, args []string) (out Out, _ http.Header, err error) {
+	path, err := expand(e.pattern, args)
+	if err != nil {
+		return out, nil, err
+	}
+	var body []byte
+	if _, absent := any(in).(none); !absent {
+		if body, err = json.Marshal(in); err != nil {
+			return out, nil, err
+		}
+	}
+	r, err := c.send(ctx, e.method, path, body)
+	if err != nil {
+		return out, nil, err
+	}
+	out, err = decode[Out](e.method, path, r)
+	return out, r.header, err
+}
+
+// paging ends the pattern of every list. Without it, Gitea often returns everything
+// and Forgejo the first 30.
+const paging = "limit=50&page={page}"
+
+// collect returns every item of a list. Pages go by offset, so a deletion while it
+// runs could hide an item; that is an error.
+func collect[Page, Item any](ctx context.Context, c *Client, e endpoint[none, Page], items func(Page) []Item, args ...string) ([]Item, error) {
+	var all, last []Item
+	for number, lastTotal := 1, 0; ; number++ {
+		page, header, err := e.exchange(ctx, c, none{}, append(args[:len(args):len(args)], strconv.Itoa(number)))
+		if err != nil {
+			return nil, err
+		}
+		got := items(page)
+		total, counted := totalOf(header)
+		if counted && total < lastTotal || len(got) > 0 && reflect.DeepEqual(got, last) {
+			return nil, &Error{Method: e.method, Path: e.pattern, Message: "the list shrank or repeated itself between pages"}
+		}
+		all, last, lastTotal = append(all, got...), got, total
+		if len(got) == 0 || counted && len(all) >= total {
+			return all, nil
+		}
+	}
+}
+
+// count returns the length of a list from its first page.
+func count[Item any](ctx context.Context, c *Client, e endpoint[none, []Item], args ...string) (int, error) {
+	page, header, err := e.exchange(ctx, c, none{}, append(args[:len(args):len(args)], "1"))
+	total, _ := totalOf(header)
+	return max(total, len(page)), err
+}
+
+func totalOf(header http.Header) (int, bool) {
+	total, err := strconv.Atoi(header.Get("X-Total-Count"))
+	return total, err == nil
+}

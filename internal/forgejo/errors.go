@@ -1,0 +1,107 @@
+package forgejo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+// An Error is a call that failed. Its text never holds the token, and stays the same
+// from one attempt to the next, so that it can be stored in a status.
+type Error struct {
+	Method, Path string
+	// Status is the HTTP status, or 0 if there was no complete reply.
+	Status  int
+	Message string
+
+	// fromAPI means that the API itself answered, and not a proxy or its own router.
+	fromAPI bool
+	cause   error
+}
+
+func (e *Error) Error() string {
+	path, _, _ := strings.Cut(e.Path, "?")
+	text := strings.TrimSpace(e.Method + " /api/v1" + path)
+	if e.Status != 0 {
+		text += fmt.Sprintf(": %d %s", e.Status, http.StatusText(e.Status))
+	}
+	if e.Message != "" {
+		text += ": " + e.Message
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// StatusOf returns the HTTP status of a failed call, or 0.
+func StatusOf(err error) int {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Status
+	}
+	return 0
+}
+
+// IsNotFound reports whether the API itself said that there is no such object. Any
+// other 404, from a proxy or for an unknown route, says nothing about the object.
+func IsNotFound(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Status == http.StatusNotFound && e.fromAPI
+}
+
+// IsRedirect reports whether the reply was a redirect, as for a name from before a rename.
+func IsRedirect(err error) bool { return StatusOf(err)/100 == 3 }
+
+func refusal(method, path string, r reply, token string) *Error {
+	e := &Error{Method: method, Path: path, Status: r.status}
+	var body struct {
+		Message *string  `json:"message"`
+		URL     *string  `json:"url"`
+		Errors  []string `json:"errors"`
+	}
+	switch {
+	case r.status/100 == 3:
+		if to, err := url.Parse(r.header.Get("Location")); err == nil {
+			e.Message = tidy("to "+(&url.URL{Scheme: to.Scheme, Host: to.Host, Path: to.Path}).String(), token)
+		}
+	case json.Unmarshal(r.body, &body) == nil && body.Message != nil:
+		e.fromAPI = body.URL != nil
+		e.Message = tidy(strings.Join(append([]string{*body.Message}, body.Errors...), ": "), token)
+	}
+	return e
+}
+
+// describe leaves out what differs between attempts, such as the local port.
+func describe(err error) string {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		if dns.IsNotFound {
+			return "no such host: " + dns.Name
+		}
+		return "cannot look up " + dns.Name
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op + ": " + op.Err.Error()
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "no answer in time"
+	}
+	return err.Error()
+}
+
+// tidy makes a server's words fit to show: one short line, without the token, which
+// some versions quote when they reject it.
+func tidy(text, token string) string {
+	if token != "" {
+		text = strings.ReplaceAll(text, token, "[token]")
+	}
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	if runes := []rune(text); len(runes) > 300 {
+		return string(runes[:300]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,84 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+)
+
+// An Organization is as the server returns it.
+type Organization struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"`
+	OrganizationProfile
+}
+
+func (o Organization) identified() bool { return o.ID != 0 }
+
+// OrganizationProfile is what can be edited. It is always sent whole, because the
+// server blanks most fields that an edit leaves out.
+type OrganizationProfile struct {
+	FullName                  string `json:"full_name"`
+	Description               string `json:"description"`
+	Website                   string `json:"website"`
+	Location                  string `json:"location"`
+	Email                     string `json:"email"`
+	Visibility                string `json:"visibility,omitempty"`
+	RepoAdminChangeTeamAccess bool   `json:"repo_admin_change_team_access"`
+}
+
+type newOrganization struct {
+	Name string `json:"username"`
+	OrganizationProfile
+}
+
+type newName struct {
+	NewName string `json:"new_name"`
+}
+
+var (
+	getOrganization       = define[none, Organization](http.MethodGet, "/orgs/{org}")
+	listOrganizations     = define[none, []Organization](http.MethodGet, "/orgs?"+paging)
+	listOrganizationRepos = define[none, []none](http.MethodGet, "/orgs/{org}/repos?"+paging)
+	createOrganization    = define[newOrganization, Organization](http.MethodPost, "/orgs")
+	editOrganization      = define[OrganizationProfile, none](http.MethodPatch, "/orgs/{org}")
+	renameOrganization    = define[newName, none](http.MethodPost, "/orgs/{org}/rename")
+	deleteOrganization    = define[none, none](http.MethodDelete, "/orgs/{org}")
+)
+
+// Organization returns the organization of this name.
+func (c *Client) Organization(ctx context.Context, name string) (Organization, error) {
+	return getOrganization.call(ctx, c, none{}, name)
+}
+
+// Organizations returns all that the token can see. There is no other way to find one by id.
+func (c *Client) Organizations(ctx context.Context) ([]Organization, error) {
+	return collect(ctx, c, listOrganizations, func(page []Organization) []Organization { return page })
+}
+
+// CountRepositories returns how many repositories an organization has.
+func (c *Client) CountRepositories(ctx context.Context, org string) (int, error) {
+	return count(ctx, c, listOrganizationRepos, org)
+}
+
+// CreateOrganization makes an organization that the token's account owns.
+func (c *Client) CreateOrganization(ctx context.Context, name string, profile OrganizationProfile) (Organization, error) {
+	return createOrganization.call(ctx, c, newOrganization{name, profile})
+}
+
+// EditOrganization replaces an organization's profile.
+func (c *Client) EditOrganization(ctx context.Context, name string, profile OrganizationProfile) error {
+	_, err := editOrganization.call(ctx, c, profile, name)
+	return err
+}
+
+// RenameOrganization renames an organization. Older Forgejo lacks the route.
+func (c *Client) RenameOrganization(ctx context.Context, name, to string) error {
+	_, err := renameOrganization.call(ctx, c, newName{to}, name)
+	return err
+}
+
+// DeleteOrganization deletes an organization that has no repositories.
+func (c *Client) DeleteOrganization(ctx context.Context, name string) error {
+	_, err := deleteOrganization.call(ctx, c, none{}, name)
+	return err
+}

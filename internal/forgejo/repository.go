@@ -1,0 +1,142 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// A Repository is as the server returns it.
+type Repository struct {
+	ID        int64     `json:"id"`
+	Owner     Account   `json:"owner"`
+	Name      string    `json:"name"`
+	FullName  string    `json:"full_name"`
+	CreatedAt time.Time `json:"created_at"`
+	HTMLURL   string    `json:"html_url"`
+	CloneURL  string    `json:"clone_url"`
+	SSHURL    string    `json:"ssh_url"`
+	Empty     bool      `json:"empty"`
+	Fork      bool      `json:"fork"`
+
+	Description     string `json:"description"`
+	Website         string `json:"website"`
+	Private         bool   `json:"private"`
+	DefaultBranch   string `json:"default_branch"`
+	Template        bool   `json:"template"`
+	Archived        bool   `json:"archived"`
+	HasIssues       bool   `json:"has_issues"`
+	HasPullRequests bool   `json:"has_pull_requests"`
+	HasWiki         bool   `json:"has_wiki"`
+	HasProjects     bool   `json:"has_projects"`
+	HasReleases     bool   `json:"has_releases"`
+	HasPackages     bool   `json:"has_packages"`
+	HasActions      bool   `json:"has_actions"`
+}
+
+func (r Repository) identified() bool { return r.ID != 0 }
+
+// NewRepository is what a create can set.
+type NewRepository struct {
+	Name             string `json:"name"`
+	Description      string `json:"description"`
+	Private          bool   `json:"private"`
+	Template         bool   `json:"template,omitempty"`
+	DefaultBranch    string `json:"default_branch,omitempty"`
+	AutoInit         bool   `json:"auto_init,omitempty"`
+	Readme           string `json:"readme,omitempty"`
+	License          string `json:"license,omitempty"`
+	Gitignores       string `json:"gitignores,omitempty"`
+	IssueLabels      string `json:"issue_labels,omitempty"`
+	TrustModel       string `json:"trust_model,omitempty"`
+	ObjectFormatName string `json:"object_format_name,omitempty"`
+}
+
+// A RepositoryEdit changes the fields that are not nil. It is not atomic.
+type RepositoryEdit struct {
+	Name            *string `json:"name,omitempty"`
+	Description     *string `json:"description,omitempty"`
+	Website         *string `json:"website,omitempty"`
+	Private         *bool   `json:"private,omitempty"`
+	DefaultBranch   *string `json:"default_branch,omitempty"`
+	Template        *bool   `json:"template,omitempty"`
+	Archived        *bool   `json:"archived,omitempty"`
+	HasIssues       *bool   `json:"has_issues,omitempty"`
+	HasPullRequests *bool   `json:"has_pull_requests,omitempty"`
+	HasWiki         *bool   `json:"has_wiki,omitempty"`
+	HasProjects     *bool   `json:"has_projects,omitempty"`
+	HasReleases     *bool   `json:"has_releases,omitempty"`
+	HasPackages     *bool   `json:"has_packages,omitempty"`
+	HasActions      *bool   `json:"has_actions,omitempty"`
+}
+
+type searchResults struct {
+	OK   bool         `json:"ok"`
+	Data []Repository `json:"data"`
+}
+
+func (r searchResults) identified() bool { return r.OK }
+
+type newOwner struct {
+	NewOwner string `json:"new_owner"`
+}
+
+var (
+	getRepository      = define[none, Repository](http.MethodGet, "/repos/{owner}/{repo}")
+	getRepositoryByID  = define[none, Repository](http.MethodGet, "/repositories/{id}")
+	searchRepositories = define[none, searchResults](http.MethodGet, "/repos/search?q={q}&includeDesc=true&sort=id&order=asc&"+paging)
+	listBranches       = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
+	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
+	createRepository   = define[NewRepository, Repository](http.MethodPost, "/orgs/{org}/repos")
+	editRepository     = define[RepositoryEdit, Repository](http.MethodPatch, "/repos/{owner}/{repo}")
+	transferRepository = define[newOwner, none](http.MethodPost, "/repos/{owner}/{repo}/transfer")
+	deleteRepository   = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}")
+)
+
+// Repository returns the repository of this name.
+func (c *Client) Repository(ctx context.Context, owner, name string) (Repository, error) {
+	return getRepository.call(ctx, c, none{}, owner, name)
+}
+
+// RepositoryByID returns a repository, whatever it is called now.
+func (c *Client) RepositoryByID(ctx context.Context, id int64) (Repository, error) {
+	return getRepositoryByID.call(ctx, c, none{}, strconv.FormatInt(id, 10))
+}
+
+// SearchRepositories returns those with the text in their name or description, oldest first.
+func (c *Client) SearchRepositories(ctx context.Context, text string) ([]Repository, error) {
+	return collect(ctx, c, searchRepositories, func(page searchResults) []Repository { return page.Data }, text)
+}
+
+// HasOneCommit reports whether a repository has a single branch with a single commit.
+func (c *Client) HasOneCommit(ctx context.Context, owner, name string) (bool, error) {
+	branches, err := count(ctx, c, listBranches, owner, name)
+	if err != nil || branches != 1 {
+		return false, err
+	}
+	commits, err := count(ctx, c, listCommits, owner, name)
+	return commits == 1, err
+}
+
+// CreateRepository makes a repository in an organization.
+func (c *Client) CreateRepository(ctx context.Context, org string, repo NewRepository) (Repository, error) {
+	return createRepository.call(ctx, c, repo, org)
+}
+
+// EditRepository changes a repository, and returns it as the server then reads it from its database.
+func (c *Client) EditRepository(ctx context.Context, owner, name string, edit RepositoryEdit) (Repository, error) {
+	return editRepository.call(ctx, c, edit, owner, name)
+}
+
+// TransferRepository gives a repository to another owner, who may have to accept it first.
+func (c *Client) TransferRepository(ctx context.Context, owner, name, to string) error {
+	_, err := transferRepository.call(ctx, c, newOwner{to}, owner, name)
+	return err
+}
+
+// DeleteRepository deletes a repository.
+func (c *Client) DeleteRepository(ctx context.Context, owner, name string) error {
+	_, err := deleteRepository.call(ctx, c, none{}, owner, name)
+	return err
+}

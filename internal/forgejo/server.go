@@ -1,0 +1,70 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// Version is a server's version.
+type Version struct {
+	Version string `json:"version"`
+}
+
+func (v Version) identified() bool { return v.Version != "" }
+
+// Flavour returns "Forgejo" or "Gitea". Their version numbers overlap, so only Forgejo's suffix tells.
+func (v Version) Flavour() string {
+	if strings.Contains(v.Version, "+gitea-") {
+		return "Forgejo"
+	}
+	return "Gitea"
+}
+
+// An Account is a user, or an organization seen as one.
+type Account struct {
+	ID      int64     `json:"id"`
+	Login   string    `json:"login"`
+	IsAdmin bool      `json:"is_admin"`
+	HTMLURL string    `json:"html_url"`
+	Created time.Time `json:"created"`
+}
+
+func (a Account) identified() bool { return a.ID != 0 }
+
+// A Template is one of the server's sets of templates for new repositories.
+type Template struct{ get endpoint[none, none] }
+
+var (
+	getVersion = define[none, Version](http.MethodGet, "/version")
+	getSelf    = define[none, Account](http.MethodGet, "/user")
+	getAccount = define[none, Account](http.MethodGet, "/users/{username}")
+
+	// Licenses holds the licence templates.
+	Licenses = Template{define[none, none](http.MethodGet, "/licenses/{name}")}
+	// Gitignores holds the .gitignore templates.
+	Gitignores = Template{define[none, none](http.MethodGet, "/gitignore/templates/{name}")}
+	// LabelSets holds the sets of issue labels.
+	LabelSets = Template{define[none, none](http.MethodGet, "/label/templates/{name}")}
+)
+
+// Version returns the server's version.
+func (c *Client) Version(ctx context.Context) (Version, error) {
+	return getVersion.call(ctx, c, none{})
+}
+
+// Self returns the account that the token belongs to.
+func (c *Client) Self(ctx context.Context) (Account, error) { return getSelf.call(ctx, c, none{}) }
+
+// Account returns a user or an organization; the reply does not say which. It is the
+// only call that gives an organization's creation time.
+func (c *Client) Account(ctx context.Context, name string) (Account, error) {
+	return getAccount.call(ctx, c, none{}, name)
+}
+
+// CheckTemplate returns nil if the server has a template of this name.
+func (c *Client) CheckTemplate(ctx context.Context, set Template, name string) error {
+	_, err := set.get.call(ctx, c, none{}, name)
+	return err
+}

@@ -1,0 +1,134 @@
+// Package operator assembles and runs one replica.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/flowcontrol"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/pool"
+	"github.com/forgefleet/forgefleet/internal/version"
+	"github.com/forgefleet/forgefleet/reconcile"
+	"github.com/forgefleet/forgefleet/shard/member"
+)
+
+// FleetName starts the names of the fleet's shard and budget Leases.
+const FleetName = "forgefleet"
+
+// Options are a replica's settings. An address of "0" turns that server off.
+type Options struct {
+	Namespace      string
+	Shards         int32
+	Workers        int
+	ResyncPeriod   time.Duration
+	Timings        member.Timings
+	KubeQPS        float32
+	KubeBurst      int
+	MetricsAddress string
+	HealthAddress  string
+}
+
+// Scheme returns the kinds that the operator reads and writes.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		panic(err) // Only a conflict between the three could cause it.
+	}
+	return scheme
+}
+
+// Run works until ctx ends, and then hands its shards over.
+func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger) error {
+	ctx = logr.NewContext(ctx, log)
+	servers := &servers{}
+	defer servers.close()
+	health, err := servers.listen("--health-probe-bind-address", opts.HealthAddress, servers.health())
+	if err != nil {
+		return err
+	}
+	registry := newRegistry()
+	if _, err := servers.listen("--metrics-bind-address", opts.MetricsAddress, metrics(registry)); err != nil {
+		return err
+	}
+
+	scheme := Scheme()
+	direct := rest.CopyConfig(config)
+	direct.QPS, direct.Burst, direct.Timeout = 50, 100, 30*time.Second
+	kube, err := client.New(direct, client.Options{Scheme: scheme})
+	if err != nil {
+		return fmt.Errorf("making a Kubernetes client: %w", err)
+	}
+	if err := preflight(ctx, kube, config.Host, opts.Namespace); err != nil {
+		return unlessStopped(ctx, err)
+	}
+	shardPool, err := pool.Open(ctx, kube, opts.Namespace, opts.Shards)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+
+	config = rest.CopyConfig(config)
+	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(opts.KubeQPS, opts.KubeBurst)
+	core, err := coreclient.NewForConfig(config)
+	if err != nil {
+		return fmt.Errorf("making a Kubernetes client: %w", err)
+	}
+	events := record.NewBroadcaster(record.WithContext(context.WithoutCancel(ctx)))
+	defer events.Shutdown()
+	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events("")})
+	recorder := events.NewRecorder(scheme, corev1.EventSource{Component: FleetName})
+
+	host, _ := os.Hostname() // Without one, members are named after the fleet.
+	fleet, err := reconcile.New(config, reconcile.Options{
+		Scheme: scheme, Namespace: opts.Namespace, Shards: shardPool.Shards(), Workers: opts.Workers, ResyncPeriod: opts.ResyncPeriod,
+		Member:   member.Options{Fleet: FleetName, Host: host, Seat: seat(health), Timings: opts.Timings, History: shardPool},
+		Recorder: recorder, Logger: log,
+	})
+	if err != nil {
+		return err
+	}
+	poolController, err := shardPool.Register(fleet)
+	if err := errors.Join(err, controller.Register(fleet, recorder, opts.ResyncPeriod)); err != nil {
+		return err
+	}
+	registry.MustRegister(fleet.Collector())
+	servers.fleet.Store(fleet)
+
+	log.Info("Starting", "version", version.String(), "namespace", opts.Namespace, "shards", shardPool.Shards(), "workers", opts.Workers)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return fleet.Run(ctx) })
+	group.Go(func() error { return poolController.Run(ctx) })
+	return group.Wait()
+}
+
+// unlessStopped drops an error that only says that start-up was interrupted.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // That is this function's purpose.
+	}
+	return err
+}
+
+// seat identifies this container across restarts. Only one process in a pod can bind
+// the health port, so having it proves that any other with this seat is dead.
+func seat(health net.Addr) string {
+	if pod := os.Getenv("POD_UID"); pod != "" && health != nil {
+		return pod + "/" + health.String()
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package operator
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/forgefleet/forgefleet/reconcile"
+)
+
+// servers are a replica's HTTP servers. They start first and stop last.
+type servers struct {
+	fleet   atomic.Pointer[reconcile.Fleet] // nil during start-up
+	all     []*http.Server
+	running sync.WaitGroup
+}
+
+// listen serves the handler and returns its address, or nil if that is "0".
+func (s *servers) listen(flag, address string, handler http.Handler) (net.Addr, error) {
+	if address == "0" {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; give a free host:port, or 0 to turn it off", flag, err)
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	s.all = append(s.all, server)
+	s.running.Go(func() { _ = server.Serve(listener) }) // It ends with close.
+	return listener.Addr(), nil
+}
+
+func (s *servers) close() {
+	for _, server := range s.all {
+		_ = server.Close()
+	}
+	s.running.Wait()
+}
+
+// health answers /livez as long as the process runs: a restart would not bring back an
+// API server, and would cost the caches.
+func (s *servers) health() http.Handler {
+	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
+	ready := func(w http.ResponseWriter, req *http.Request) {
+		if fleet := s.fleet.Load(); fleet == nil {
+			http.Error(w, "this replica is starting", http.StatusServiceUnavailable)
+		} else if err := fleet.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		} else {
+			ok(w, req)
+		}
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /livez", ok)
+	mux.HandleFunc("GET /readyz", ready)
+	mux.HandleFunc("GET /healthz", ready)
+	return mux
+}
+
+func newRegistry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
+}
+
+func metrics(registry *prometheus.Registry) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	return mux
+}

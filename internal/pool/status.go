@@ -1,0 +1,68 @@
+package pool
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/reconcile"
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+// statusOf returns the pool's status, brought up to date with the fleet's state.
+func statusOf(pool *v1alpha1.ShardPool, fleet reconcile.Status) *v1alpha1.ShardPoolStatus {
+	status := pool.Status.DeepCopy()
+	status.ObservedGeneration, status.HeldShards, status.Members = pool.Generation, 0, nil
+	wanted, _ := ring.Split(int(pool.Spec.Shards)) // The schema bounds it.
+
+	var covered [ring.Slots]bool
+	shardsOf, objects, counted, superseded := map[string][]string{}, int64(0), true, false
+	for _, s := range fleet.Shards {
+		if s.Holder == "" {
+			continue
+		}
+		shardsOf[s.Holder] = append(shardsOf[s.Holder], s.Shard.String())
+		for slot := s.Shard.First; slot <= s.Shard.Last; slot++ {
+			covered[slot] = true
+		}
+		if slices.Contains(wanted, s.Shard) {
+			status.HeldShards++
+		} else {
+			superseded = true
+		}
+		if counted = counted && s.Load != nil; counted {
+			objects += int64(s.Load.Objects)
+		}
+	}
+	status.UnheldShards = pool.Spec.Shards - status.HeldShards
+	// A shard between holders has no count, and its objects are still there.
+	if counted && status.UnheldShards == 0 && !superseded {
+		status.Objects = objects
+	}
+	for _, m := range fleet.Members {
+		status.Members = append(status.Members, v1alpha1.PoolMember{Name: m.Name, Draining: m.Draining, Shards: shardsOf[m.Name]})
+	}
+
+	ready := metav1.Condition{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: pool.Generation}
+	switch {
+	case slices.Contains(covered[:], false):
+		ready.Reason = v1alpha1.ReasonShardsUnheld
+		ready.Message = fmt.Sprintf("%d of %d shards have no holder; if this lasts, see the replicas' logs", status.UnheldShards, pool.Spec.Shards)
+	case superseded || status.UnheldShards > 0:
+		ready.Reason = v1alpha1.ReasonResharding
+		ready.Message = fmt.Sprintf("the fleet is changing to %d shards", pool.Spec.Shards)
+	default:
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, v1alpha1.ReasonReady, "every shard is held"
+	}
+	meta.SetStatusCondition(&status.Conditions, ready)
+	if ready.Status == metav1.ConditionTrue {
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionReconciling)
+	} else {
+		ready.Type, ready.Status = v1alpha1.ConditionReconciling, metav1.ConditionTrue
+		meta.SetStatusCondition(&status.Conditions, ready)
+	}
+	return status
+}
