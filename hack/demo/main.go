@@ -1,0 +1,227 @@
+// Command demo runs three replicas against a local API server and Gitea, and applies
+// the examples. `make demo` builds and starts it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+)
+
+// With this many shards, the examples fall into more of them than two replicas hold.
+const replicas, shards = 3, 12
+
+func main() {
+	check := flag.Bool("check", false, "exit once every example is Ready")
+	flag.Parse()
+	// A second Ctrl-C is swallowed too, so that nothing is left running.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := (&demo{}).run(ctx, *check)
+	interrupted := ctx.Err() != nil
+	stop()
+	if err != nil && (*check || !interrupted) {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+type demo struct {
+	root, dir, program string
+	cluster            *testenv.Cluster
+	gitea              *testenv.Gitea
+	replicas           []*testenv.Replica
+}
+
+func (d *demo) run(ctx context.Context, check bool) (err error) {
+	if d.root, err = testenv.Root(); err != nil {
+		return err
+	}
+	if d.dir, err = os.MkdirTemp("", "forgefleet-demo-"); err != nil {
+		return err
+	}
+	d.program = filepath.Join(d.root, "bin", "forgefleet")
+	defer d.cleanUp()
+
+	for _, step := range []struct {
+		what string
+		do   func(context.Context) error
+	}{
+		{"Starting a Kubernetes API server", d.startCluster},
+		{"Starting Gitea", d.startGitea},
+		{fmt.Sprintf("Starting %d replicas, with %d shards", replicas, shards), d.startFleet},
+		{"Applying examples/", d.apply},
+		{"Waiting for every example to be Ready", d.awaitReady},
+	} {
+		fmt.Printf("==> %s ... ", step.what)
+		began := time.Now()
+		if err := step.do(ctx); err != nil {
+			fmt.Println("stopped")
+			return err
+		}
+		fmt.Printf("%.1fs\n", time.Since(began).Seconds())
+	}
+	if err := d.show(ctx); err != nil || check {
+		return err
+	}
+	d.suggest()
+	<-ctx.Done()
+	return nil
+}
+
+func (d *demo) startCluster(ctx context.Context) (err error) {
+	if d.cluster, err = testenv.StartCluster(ctx, d.dir); err != nil {
+		return err
+	}
+	return d.cluster.InstallCRDs(ctx)
+}
+
+func (d *demo) startGitea(ctx context.Context) (err error) {
+	if d.gitea, err = testenv.StartGitea(ctx, filepath.Join(d.dir, "gitea")); err != nil {
+		return err
+	}
+	return d.cluster.Client.Create(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: testenv.Namespace, Name: "forgejo-admin"},
+		StringData: map[string]string{"token": d.gitea.Token},
+	})
+}
+
+func (d *demo) startFleet(ctx context.Context) error {
+	for range replicas {
+		replica, err := d.cluster.StartReplica(ctx, d.program, "--shards", fmt.Sprint(shards), "--log-format", "text")
+		if err != nil {
+			return err
+		}
+		d.replicas = append(d.replicas, replica)
+	}
+	_, err := d.cluster.AwaitLevel(ctx, shards, d.replicas...)
+	return err
+}
+
+// apply applies the examples as they are, but for the server's address.
+func (d *demo) apply(ctx context.Context) error {
+	files, err := filepath.Glob(filepath.Join(d.root, "examples", "*.yaml"))
+	if err != nil {
+		return err
+	}
+	var documents []string
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		documents = append(documents, strings.ReplaceAll(string(data), "https://git.example.com", d.gitea.URL))
+	}
+	_, err = d.cluster.Kubectl(ctx, []byte(strings.Join(documents, "\n---\n")), "apply", "-f", "-")
+	return err
+}
+
+const kinds = "forgejoinstances,forgejoorganizations,forgejorepositories"
+
+func (d *demo) awaitReady(ctx context.Context) error {
+	if _, err := d.cluster.Kubectl(ctx, nil, "wait", kinds, "--all", "-A", "--for=condition=Ready", "--timeout=2m"); err != nil {
+		state, _ := d.cluster.Kubectl(ctx, nil, "get", kinds, "-A", "-o", "wide")
+		return fmt.Errorf("%w\n%s", err, state)
+	}
+	// The counts that `status` shows ride on the next heartbeat.
+	return testenv.Await(ctx, time.Minute, func() error {
+		names, err := d.cluster.Kubectl(ctx, nil, "get", "forgejo", "-A", "-o", "name")
+		if err != nil {
+			return err
+		}
+		var pool v1alpha1.ShardPool
+		if err := d.cluster.Client.Get(ctx, client.ObjectKey{Name: v1alpha1.ShardPoolName}, &pool); err != nil {
+			return err
+		}
+		if want := len(strings.Fields(names)); int(pool.Status.Objects) != want {
+			return fmt.Errorf("the ShardPool counts %d of %d objects", pool.Status.Objects, want)
+		}
+		return nil
+	})
+}
+
+var creation = regexp.MustCompile(`"POST /api/v1/orgs/[^/ ]+/repos [^"]*" 201 .*forgefleet/\S+ \((\S+)\)`)
+
+// show prints the outcome, and fails unless Gitea's own log shows that every replica took part.
+func (d *demo) show(ctx context.Context) error {
+	table, err := d.cluster.Kubectl(ctx, nil, "get", "forgejorepositories", "-A")
+	if err != nil {
+		return err
+	}
+	status, err := exec.CommandContext(ctx, d.program, "status", "--kubeconfig", d.cluster.Kubeconfig).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("forgefleet status: %w: %s", err, status)
+	}
+	fmt.Printf("\n$ kubectl get forgejorepositories -A\n%s\n$ forgefleet status\n%s\nRepositories created, by Gitea's access log:\n", table, status)
+
+	log, err := os.ReadFile(d.gitea.AccessLogPath)
+	if err != nil {
+		return err
+	}
+	created := map[string]int{}
+	for _, match := range creation.FindAllStringSubmatch(string(log), -1) {
+		created[match[1]]++
+	}
+	for _, r := range d.replicas {
+		fmt.Printf("  %2d by %s (pid %d)\n", created[r.Member()], r.Member(), r.PID())
+	}
+	if slices.ContainsFunc(d.replicas, func(r *testenv.Replica) bool { return created[r.Member()] == 0 }) {
+		return errors.New("not every replica created a repository")
+	}
+	return nil
+}
+
+func (d *demo) suggest() {
+	fmt.Printf(`
+Gitea:       %[1]s/acme   (sign in as %[2]s, password %[3]s)
+Kubeconfig:  %[4]s
+Logs:        %[5]s
+
+In another terminal:
+  export KUBECONFIG=%[4]q PATH="%[6]s:%[7]s:$PATH"
+
+  # 1. Edit a repository, and reload %[1]s/acme/website
+  kubectl -n team-a patch forgejorepository website --type merge -p '{"spec":{"description":"Edited by kubectl"}}'
+
+  # 2. Kill a replica. The others take its shards after about ten seconds.
+  kill -9 %[8]d; forgefleet status --watch
+
+  # 3. Add one. It takes its share, and hands it back on Ctrl-C.
+  forgefleet run --log-format text --metrics-bind-address 0 --health-probe-bind-address 0
+
+Ctrl-C here stops everything and removes its files.
+`, d.gitea.URL, testenv.AdminUser, d.gitea.Password, d.cluster.Kubeconfig, d.dir,
+		filepath.Dir(d.program), filepath.Dir(d.cluster.KubectlPath), d.replicas[0].PID())
+}
+
+func (d *demo) cleanUp() {
+	fmt.Println("\n==> Cleaning up")
+	for _, r := range d.replicas {
+		r.Kill()
+	}
+	if d.gitea != nil {
+		d.gitea.Kill()
+	}
+	if d.cluster != nil {
+		d.cluster.Stop()
+	}
+	if err := os.RemoveAll(d.dir); err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+	}
+}

@@ -1,0 +1,196 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/forgefleet/forgefleet/internal/crds"
+	"github.com/forgefleet/forgefleet/internal/operator"
+)
+
+// Namespace is where the replicas keep their Leases.
+const Namespace = "forgefleet"
+
+const operatorUser = "system:serviceaccount:forgefleet:forgefleet"
+
+// auditPolicy records what the replicas ask of the API server, Leases aside.
+const auditPolicy = `apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - {level: None, resources: [{group: coordination.k8s.io}]}
+  - {level: Metadata, users: ["` + operatorUser + `"]}
+`
+
+// A Cluster is an API server with etcd. It has no nodes and no controllers.
+type Cluster struct {
+	// Config, Client and Kubeconfig are an administrator's.
+	Config     *rest.Config
+	Client     client.Client
+	Kubeconfig string
+	// OperatorKubeconfig has only the permissions in docs/rbac.yaml.
+	OperatorKubeconfig string
+	// KubectlPath is the program that Kubectl runs.
+	KubectlPath string
+
+	dir   string
+	plane *envtest.ControlPlane
+}
+
+// StartCluster starts a cluster that keeps its files in dir. It has the operator's
+// namespace and permissions, but not its CRDs.
+func StartCluster(ctx context.Context, dir string) (_ *Cluster, err error) {
+	ctrllog.SetLogger(logr.Discard())
+	c := &Cluster{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), OperatorKubeconfig: filepath.Join(dir, "operator.kubeconfig")}
+	if err := c.configure(); err != nil {
+		return nil, err
+	}
+	log, err := os.Create(filepath.Join(dir, "kube-apiserver.log"))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = log.Close() }()
+	c.plane.APIServer.Out, c.plane.APIServer.Err = log, log
+	if err := c.plane.Start(); err != nil {
+		said, _ := os.ReadFile(log.Name())
+		return nil, fmt.Errorf("starting the API server: %w\n%s", err, tail(string(said)))
+	}
+	defer func() {
+		if err != nil {
+			c.Stop()
+		}
+	}()
+
+	if c.Config, err = c.addUser(c.Kubeconfig, "admin", "system:masters"); err != nil {
+		return nil, err
+	}
+	if _, err = c.addUser(c.OperatorKubeconfig, operatorUser); err != nil {
+		return nil, err
+	}
+	if c.Client, err = client.New(c.Config, client.Options{Scheme: operator.Scheme()}); err != nil {
+		return nil, err
+	}
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	_, err = c.Kubectl(ctx, nil, "apply", "--server-side", "--validate=false", "-f", filepath.Join(root, "docs", "rbac.yaml"))
+	return c, err
+}
+
+func (c *Cluster) configure() error {
+	etcd, errEtcd := tool("etcd")
+	apiServer, errServer := tool("kube-apiserver")
+	kubectl, errKubectl := tool("kubectl")
+	etcdAddress, errPort1 := FreeAddress()
+	peerAddress, errPort2 := FreeAddress()
+	address, errPort3 := FreeAddress()
+	policy := filepath.Join(c.dir, "audit-policy.yaml")
+	if err := errors.Join(errEtcd, errServer, errKubectl, errPort1, errPort2, errPort3, os.WriteFile(policy, []byte(auditPolicy), 0o600)); err != nil {
+		return err
+	}
+	c.KubectlPath = kubectl
+	c.plane = &envtest.ControlPlane{
+		Etcd:      &envtest.Etcd{Path: etcd, URL: &url.URL{Scheme: "http", Host: etcdAddress}, StartTimeout: time.Minute},
+		APIServer: &envtest.APIServer{Path: apiServer, StartTimeout: 2 * time.Minute},
+	}
+	c.plane.Etcd.Configure().Set("listen-peer-urls", "http://"+peerAddress)
+	c.plane.APIServer.Address, c.plane.APIServer.Port, _ = net.SplitHostPort(address)
+	c.plane.APIServer.Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("shutdown-watch-termination-grace-period", "1s").
+		Set("audit-policy-file", policy).
+		Set("audit-log-path", filepath.Join(c.dir, "audit.log"))
+	return nil
+}
+
+func (c *Cluster) addUser(kubeconfig, name string, groups ...string) (*rest.Config, error) {
+	user, err := c.plane.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
+	if err != nil {
+		return nil, err
+	}
+	data, err := user.KubeConfig()
+	if err != nil {
+		return nil, err
+	}
+	return user.Config(), os.WriteFile(kubeconfig, data, 0o600)
+}
+
+// Stop ends the API server and etcd.
+func (c *Cluster) Stop() { _ = c.plane.Stop() }
+
+// Kubectl runs kubectl as an administrator, and returns what it printed.
+func (c *Cluster) Kubectl(ctx context.Context, stdin []byte, args ...string) (string, error) {
+	global := []string{"--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(c.dir, "kubectl-cache")}
+	cmd := exec.CommandContext(ctx, c.KubectlPath, append(global, args...)...)
+	cmd.Stdin = bytes.NewReader(stdin)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return string(out), fmt.Errorf("kubectl %v: %w: %s", args, err, out)
+	}
+	return string(out), nil
+}
+
+// InstallCRDs installs the CRDs and waits until they are served.
+func (c *Cluster) InstallCRDs(ctx context.Context) error {
+	if _, err := c.Kubectl(ctx, crds.YAML(), "apply", "--server-side", "--validate=false", "-f", "-"); err != nil {
+		return err
+	}
+	return Await(ctx, time.Minute, func() error {
+		_, err := c.Kubectl(ctx, nil, "get", "forgejoinstances,forgejoorganizations,forgejorepositories,shardpools")
+		return err
+	})
+}
+
+// A Call is one request that a replica made of the API server.
+type Call struct {
+	Verb      string `json:"verb"`
+	URI       string `json:"requestURI"`
+	ObjectRef struct {
+		Resource  string `json:"resource"`
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	} `json:"objectRef"`
+	At time.Time `json:"requestReceivedTimestamp"`
+}
+
+// IsWrite reports whether the call tried to change something.
+func (c Call) IsWrite() bool { return c.Verb != "get" && c.Verb != "list" && c.Verb != "watch" }
+
+// Calls returns the replicas' requests, Leases aside, from the API server's audit log.
+func (c *Cluster) Calls() ([]Call, error) {
+	data, err := os.ReadFile(filepath.Join(c.dir, "audit.log"))
+	if err != nil {
+		return nil, err
+	}
+	var calls []Call
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		var call Call
+		// The last line may be half written.
+		if err := decoder.Decode(&call); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return calls, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading the audit log: %w", err)
+		}
+		calls = append(calls, call)
+	}
+}
+
+func tail(text string) string { return text[max(0, len(text)-4000):] }

@@ -1,0 +1,179 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// AdminUser is the site admin of a [Gitea].
+const AdminUser = "forge-admin"
+
+const giteaConfig = `RUN_MODE = prod
+RUN_USER = {user}
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+WORK_PATH = {dir}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+PATH = {dir}/data/gitea.db
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+[picture]
+DISABLE_GRAVATAR = true
+ENABLE_FEDERATED_AVATAR = false
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Warn
+ROOT_PATH = {dir}
+logger.access.MODE = access
+[log.access]
+MODE = file
+LEVEL = Info
+FILE_NAME = access.log
+`
+
+// A Gitea is a server with a fresh SQLite database, or whichever one FORGEJO_BIN names.
+type Gitea struct {
+	*Process
+	URL string
+	// Password and Token are the AdminUser's.
+	Password, Token string
+	// AccessLogPath has a line for each request, with its User-Agent.
+	AccessLogPath string
+
+	program, dir string
+}
+
+// StartGitea starts a server that keeps its files in dir.
+func StartGitea(ctx context.Context, dir string) (*Gitea, error) {
+	program, err := tool("gitea")
+	if err != nil {
+		return nil, err
+	}
+	address, err := FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	account, err := user.Current()
+	if err != nil {
+		return nil, err
+	}
+	g := &Gitea{URL: "http://" + address, Password: rand.Text()[:16], AccessLogPath: filepath.Join(dir, "access.log"), program: program, dir: dir}
+	_, port, _ := net.SplitHostPort(address)
+	config := strings.NewReplacer("{user}", account.Username, "{dir}", dir, "{port}", port).Replace(giteaConfig)
+	if err := os.MkdirAll(filepath.Join(dir, "data"), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "app.ini"), []byte(config), 0o600); err != nil {
+		return nil, err
+	}
+
+	if _, err := g.admin(ctx, "migrate"); err != nil {
+		return nil, err
+	}
+	if _, err := g.admin(ctx, "admin", "user", "create", "--admin", "--username", AdminUser, "--password", g.Password,
+		"--email", AdminUser+"@example.test", "--must-change-password=false"); err != nil {
+		return nil, err
+	}
+	if g.Token, err = g.IssueToken(ctx, AdminUser, "all"); err != nil {
+		return nil, err
+	}
+	if g.Process, err = startProcess(g.command(context.WithoutCancel(ctx), "web"), filepath.Join(dir, "gitea.log")); err != nil {
+		return nil, err
+	}
+	if err := Await(ctx, time.Minute, func() error { return g.Call(ctx, http.MethodGet, "/version", "", nil) }); err != nil {
+		g.Kill()
+		return nil, fmt.Errorf("starting Gitea: %w\n%s", err, tail(g.Log()))
+	}
+	return g, nil
+}
+
+func (g *Gitea) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, g.program, append([]string{"--config", filepath.Join(g.dir, "app.ini")}, args...)...)
+	// The pinned package brings a Git that is new enough.
+	installed, _ := filepath.EvalSymlinks(g.program)
+	cmd.Env = append(os.Environ(), "HOME="+g.dir, "PATH="+filepath.Dir(installed)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	return cmd
+}
+
+// admin runs a command, and returns the last word that it printed: warnings come first.
+func (g *Gitea) admin(ctx context.Context, args ...string) (string, error) {
+	out, err := g.command(ctx, args...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s %s: %w: %s", g.program, args[0], err, out)
+	}
+	words := append([]string{""}, strings.Fields(string(out))...)
+	return words[len(words)-1], nil
+}
+
+// IssueToken returns a new token of the user's, with comma-separated scopes.
+func (g *Gitea) IssueToken(ctx context.Context, username, scopes string) (string, error) {
+	return g.admin(ctx, "admin", "user", "generate-access-token", "--username", username, "--token-name", "t"+rand.Text(), "--scopes", scopes, "--raw")
+}
+
+// A StatusError is an HTTP status other than success.
+type StatusError struct {
+	Status int
+	Body   string
+}
+
+func (e *StatusError) Error() string { return fmt.Sprintf("status %d: %s", e.Status, e.Body) }
+
+// Call uses the API as the admin, and decodes the reply into out unless that is nil.
+// It shares no code with the operator's client, so that tests can check one with the other.
+func (g *Gitea) Call(ctx context.Context, method, path, body string, out any) error {
+	req, err := http.NewRequestWithContext(ctx, method, g.URL+"/api/v1"+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "token "+g.Token)
+	req.Header.Set("Content-Type", "application/json")
+	data, err := fetch(req)
+	if err != nil || out == nil {
+		return err
+	}
+	return json.Unmarshal(data, out)
+}
+
+// Get returns the body of a successful GET.
+func Get(ctx context.Context, url string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	return fetch(req)
+}
+
+// fetch follows no redirect.
+func fetch(req *http.Request) ([]byte, error) {
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	data, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode/100 != 2 {
+		err = fmt.Errorf("%s %s: %w", req.Method, req.URL.Path, &StatusError{resp.StatusCode, string(bytes.TrimSpace(data))})
+	}
+	return data, err
+}
