@@ -26,7 +26,7 @@ bin/demo: servers build
 	@go build -o $@ ./hack/demo
 
 test: servers ## Run all tests, against a real API server and Gitea
-	go test $(if $(RACE),-race) -timeout 20m $(TESTFLAGS) ./...
+	go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
 
 lint: ## Run golangci-lint and go vet
 	@hack/install-tools.sh golangci-lint

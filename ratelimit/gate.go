@@ -128,11 +128,13 @@ func (g *gate) dispatch() {
 			return
 		}
 
-		turn := max(0, slices.IndexFunc(g.lines, func(l *line) bool { return l.passed >= passLimit }))
-		for _, lower := range g.lines[turn+1:] {
-			lower.passed++
+		l := slices.MaxFunc(g.lines, func(a, b *line) int { return a.passed - b.passed })
+		if l.passed < passLimit {
+			l = g.lines[0]
 		}
-		l := g.lines[turn]
+		for _, other := range g.lines {
+			other.passed++
+		}
 		l.waiters[0] <- nil
 		l.waiters, l.passed = l.waiters[1:], 0
 	}

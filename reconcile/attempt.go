@@ -90,6 +90,10 @@ func (e *entry) begin() (context.Context, *attempt, client.Object) {
 		return nil, nil, nil
 	}
 
+	if class == queue.Edit {
+		// What failed before says little about what is asked for now.
+		e.failures = 0
+	}
 	a := &attempt{entry: e, class: class}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()

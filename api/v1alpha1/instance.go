@@ -82,8 +82,7 @@ type TLS struct {
 type RateLimit struct {
 	// QPS is the sustained number of requests per second. It may be a fraction.
 	// +kubebuilder:default=50
-	// +kubebuilder:validation:Minimum=0.01
-	// +kubebuilder:validation:Maximum=1000000
+	// +kubebuilder:validation:XValidation:rule="self >= 0.01 && self <= 1000000.0",message="must be from 0.01 to 1000000"
 	// +optional
 	QPS float64 `json:"qps,omitempty"`
 

@@ -34,7 +34,12 @@ func lifecycleOf[T client.Object](c *controllers, kind managedKind, open func(*p
 		Period:     func(obj T) time.Duration { return resyncPeriodOf(c.instanceOf(kind.parts(obj).spec)) },
 		Needs: func(obj T) []string {
 			p := l.begin(obj)
-			return append(p.external.needs(), instanceName(p.spec.InstanceRef.Name))
+			needs := append(p.external.needs(), instanceName(p.spec.InstanceRef.Name))
+			// What it waits for may be something that its spec names only indirectly.
+			if waitingFor := p.status.WaitingFor; waitingFor != "" {
+				needs = append(needs, waitingFor)
+			}
+			return needs
 		},
 	}
 }

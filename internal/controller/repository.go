@@ -94,28 +94,6 @@ func (r *repository) create(ctx context.Context, marker string) (remote, error) 
 	return r.found(repo, err)
 }
 
-// unknownTemplate names a template that the server lacks, to which a create answers only 500.
-func (r *repository) unknownTemplate(ctx context.Context) error {
-	init := r.obj.Spec.Init
-	for _, field := range []struct {
-		name      string
-		set       forgejo.Template
-		templates []string
-	}{
-		{"license", forgejo.Licenses, []string{init.License}},
-		{"gitignores", forgejo.Gitignores, init.Gitignores},
-		{"issueLabels", forgejo.LabelSets, []string{init.IssueLabels}},
-	} {
-		for _, template := range field.templates {
-			if template != "" && absent(r.pass.api.CheckTemplate(ctx, field.set, template)) {
-				return stalled(v1alpha1.ReasonInvalidSpec, "spec.init.%s: the server has no template %q (letter case matters); "+
-					"delete this resource and apply it again with one that it has", field.name, template)
-			}
-		}
-	}
-	return nil
-}
-
 type remoteRepository struct {
 	*repository
 	has forgejo.Repository
@@ -160,6 +138,9 @@ func (r remoteRepository) drift() []string {
 
 func (r remoteRepository) update(ctx context.Context) (_ remote, err error) {
 	api := r.pass.api
+	if err := r.finishReadme(ctx); err != nil {
+		return nil, err
+	}
 	if !r.owner.is(r.has.Owner) {
 		err := r.pass.transfer(r.has.Owner.Login, r.owner.RemoteName, func() error {
 			if err := r.owner.confirm(ctx); err != nil {

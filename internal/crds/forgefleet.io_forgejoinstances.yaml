@@ -81,9 +81,10 @@ spec:
                     default: 50
                     description: QPS is the sustained number of requests per second.
                       It may be a fraction.
-                    maximum: 1000000
-                    minimum: 0.01
                     type: number
+                    x-kubernetes-validations:
+                    - message: must be from 0.01 to 1000000
+                      rule: self >= 0.01 && self <= 1000000.0
                 type: object
               resyncPeriod:
                 description: |-

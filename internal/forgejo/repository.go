@@ -78,6 +78,19 @@ type searchResults struct {
 
 func (r searchResults) identified() bool { return r.OK }
 
+// A File is one version of a file in a repository.
+type File struct {
+	SHA     string `json:"sha"`
+	Content []byte `json:"content"`
+}
+
+func (f File) identified() bool { return f.SHA != "" }
+
+type fileUpdate struct {
+	File
+	Message string `json:"message"`
+}
+
 type newOwner struct {
 	NewOwner string `json:"new_owner"`
 }
@@ -88,6 +101,8 @@ var (
 	searchRepositories = define[none, searchResults](http.MethodGet, "/repos/search?q={q}&includeDesc=true&sort=id&order=asc&"+paging)
 	listBranches       = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
 	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
+	getFile            = define[none, File](http.MethodGet, "/repos/{owner}/{repo}/contents/{filepath}")
+	updateFile         = define[fileUpdate, none](http.MethodPut, "/repos/{owner}/{repo}/contents/{filepath}")
 	createRepository   = define[NewRepository, Repository](http.MethodPost, "/orgs/{org}/repos")
 	editRepository     = define[RepositoryEdit, Repository](http.MethodPatch, "/repos/{owner}/{repo}")
 	transferRepository = define[newOwner, none](http.MethodPost, "/repos/{owner}/{repo}/transfer")
@@ -117,6 +132,17 @@ func (c *Client) HasOneCommit(ctx context.Context, owner, name string) (bool, er
 	}
 	commits, err := count(ctx, c, listCommits, owner, name)
 	return commits == 1, err
+}
+
+// File returns a file at the top of the default branch.
+func (c *Client) File(ctx context.Context, owner, name, path string) (File, error) {
+	return getFile.call(ctx, c, none{}, owner, name, path)
+}
+
+// UpdateFile commits new content for a file, unless it has changed since it had that SHA.
+func (c *Client) UpdateFile(ctx context.Context, owner, name, path string, file File, message string) error {
+	_, err := updateFile.call(ctx, c, fileUpdate{file, message}, owner, name, path)
+	return err
 }
 
 // CreateRepository makes a repository in an organization.

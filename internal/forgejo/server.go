@@ -45,8 +45,6 @@ var (
 	Licenses = Template{define[none, none](http.MethodGet, "/licenses/{name}")}
 	// Gitignores holds the .gitignore templates.
 	Gitignores = Template{define[none, none](http.MethodGet, "/gitignore/templates/{name}")}
-	// LabelSets holds the sets of issue labels.
-	LabelSets = Template{define[none, none](http.MethodGet, "/label/templates/{name}")}
 )
 
 // Version returns the server's version.

@@ -59,7 +59,7 @@ var handedOut sync.Map // of addresses
 // is below the range from which the kernel picks, so no connection takes it meanwhile.
 func FreeAddress() (address string, err error) {
 	for range 1000 {
-		address = fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000)) //nolint:gosec // It is no secret.
+		address = fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
 		if _, taken := handedOut.LoadOrStore(address, true); taken {
 			continue
 		}

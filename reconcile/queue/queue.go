@@ -142,11 +142,11 @@ func (q *Queue[T]) nextClass() Class {
 	}
 	for class := Edit; class >= lowest; class-- {
 		r := &q.ready[class]
-		if !r.empty() && (turn == None || r.passed >= passLimit && q.ready[turn].passed < passLimit) {
+		if !r.empty() && (turn == None || r.passed >= passLimit && r.passed > q.ready[turn].passed) {
 			turn = class
 		}
 	}
-	for class := Resync; class < turn; class++ {
+	for class := Resync; class <= Edit && turn != None; class++ {
 		if !q.ready[class].empty() {
 			q.ready[class].passed++
 		}

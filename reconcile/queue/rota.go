@@ -6,7 +6,7 @@ import "container/list"
 type rota struct {
 	lines  map[string]*line
 	turns  list.List // of *line, the next one first
-	passed int       // turns that have gone to greater classes since this one's last
+	passed int       // turns that have gone to other classes since this one's last
 }
 
 // A line holds one tenant's items, oldest first.

@@ -55,6 +55,9 @@ func (r *Round) Replace(ctx context.Context, record Record, topic string) bool {
 
 // Delete removes a record of the view.
 func (r *Round) Delete(ctx context.Context, record Record) bool {
+	if record.tooNew() {
+		return false
+	}
 	return r.outcome(r.member.deleteExactly(ctx, record.lease))
 }
 

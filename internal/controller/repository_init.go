@@ -1,0 +1,53 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+// unknownTemplate names a template that the server lacks, to which a create answers only 500.
+func (r *repository) unknownTemplate(ctx context.Context) error {
+	init := r.obj.Spec.Init
+	for _, field := range []struct {
+		name      string
+		set       forgejo.Template
+		templates []string
+	}{
+		{"license", forgejo.Licenses, []string{init.License}},
+		{"gitignores", forgejo.Gitignores, init.Gitignores},
+	} {
+		for _, template := range field.templates {
+			if template != "" && absent(r.pass.api.CheckTemplate(ctx, field.set, template)) {
+				return stalled(v1alpha1.ReasonInvalidSpec, "spec.init.%s: the server has no template %q (letter case matters); "+
+					"delete this resource and apply it again with one that it has", field.name, template)
+			}
+		}
+	}
+	return nil
+}
+
+// finishReadme takes the marker out of the first README, into which the server copies
+// the description. It must run while the description still has the marker: after a
+// crash, that is the only sign that it is still to be done.
+func (r remoteRepository) finishReadme(ctx context.Context) error {
+	if r.obj.Spec.Init == nil || !r.pass.marks(r) {
+		return nil
+	}
+	const path = "README.md"
+	marker := []byte(r.pass.marker())
+	readme, err := r.pass.api.File(ctx, r.has.Owner.Login, r.has.Name, path)
+	if err == nil && bytes.Contains(readme.Content, marker) {
+		readme.Content = bytes.ReplaceAll(readme.Content, marker, []byte(ptr.Deref(r.obj.Spec.Description, "")))
+		err = r.pass.api.UpdateFile(ctx, r.has.Owner.Login, r.has.Name, path, readme, "Add the description to the README")
+	}
+	// If the file is gone or protected by now, it is its users' and no longer ours to tidy.
+	if p := problemOf(err); absent(err) || p != nil && p.remedy == byChange {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package integration
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/crds"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+)
+
+// TestClusterWideChanges has a fleet of its own, because each step affects everybody.
+func TestClusterWideChanges(t *testing.T) {
+	f := newFleet(t, "--shards", "4")
+	replicas := []*testenv.Replica{f.start(t), f.start(t, "--shards", "9")}
+	f.level(t, 4, replicas...)
+	x := bareTenant(t, f).withOrganization()
+	var repos []*v1alpha1.ForgejoRepository
+	for i := range 8 {
+		repos = append(repos, x.readyRepository(fmt.Sprint("repo", i), `{"deletionPolicy":"Delete"}`))
+	}
+	editAll := func() {
+		x.Helper()
+		for _, repo := range repos {
+			x.edit(repo, fmt.Sprintf(`{"description":%q}`, unique("")))
+		}
+		for _, repo := range repos {
+			x.ready(repo)
+		}
+	}
+	pool := &v1alpha1.ShardPool{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.ShardPoolName}}
+	poolIsReady := func(shards int32) {
+		x.Helper()
+		await(x.T, func() error {
+			err, s := x.reload(pool), &pool.Status
+			return errors.Join(err, expect(meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady) && s.ObservedGeneration == pool.Generation &&
+				pool.Spec.Shards == shards && s.HeldShards == shards && s.UnheldShards == 0 && s.Objects == 11 && s.Namespace == testenv.Namespace &&
+				len(s.Members) == 2 && len(s.Members[0].Shards)+len(s.Members[1].Shards) == int(shards) && len(s.History) == 2, "the pool is %+v", pool))
+		})
+	}
+	step := func(name string, run func()) {
+		if !t.Run(name, func(t *testing.T) { x.T = t; run() }) {
+			t.FailNow()
+		}
+	}
+
+	step("the first replica seeds the pool", func() { poolIsReady(4) })
+
+	step("resharding is free", func() {
+		began := time.Now()
+		x.edit(pool, `{"shards":7}`)
+		f.level(x.T, 7, replicas...)
+		poolIsReady(7)
+		if requests, writes := x.sent(began), f.writes(x.T, began); len(requests)+len(writes) > 0 {
+			x.Errorf("it sent %q and wrote %v", requests, writes)
+		}
+		editAll()
+	})
+
+	step("a deleted pool is made again at the running count", func() {
+		x.remove(pool)
+		poolIsReady(7)
+	})
+
+	step("another namespace refuses to run", func() {
+		x.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "elsewhere"}})
+		refused(x.T, []string{"run", "--kubeconfig", f.Kubeconfig, "--namespace", "elsewhere"}, "runs in namespace forgefleet")
+	})
+
+	step("deleted Leases are made again", func() {
+		former := replicas[0].Member() + replicas[1].Member()
+		check(x.T, f.Client.DeleteAllOf(x.Context(), &coordinationv1.Lease{}, client.InNamespace(testenv.Namespace)))
+		await(x.T, func() error {
+			return expect(!strings.Contains(former, replicas[0].Member()) && !strings.Contains(former, replicas[1].Member()), "they have not rejoined")
+		})
+		editAll()
+		f.level(x.T, 7, replicas...)
+	})
+
+	step("a malformed object stops no other", func() {
+		// A CRD of another release lets in what this one's types cannot hold.
+		lax := bytes.ReplaceAll(crds.YAML(), []byte("issue tracker on or off.\n                type: boolean"), []byte("issue tracker on or off.\n                type: string"))
+		must(f.Kubectl(x.Context(), lax, "apply", "--server-side", "-f", "-"))(x.T)
+		broken := repos[0]
+		repos = repos[1:]
+		await(x.T, func() error {
+			_, err := f.Kubectl(x.Context(), nil, "-n", x.name, "patch", "fjrepo", broken.Name, "--type=merge", "-p", `{"spec":{"hasIssues":"maybe"}}`)
+			return err
+		})
+		if message := x.event(broken, "Malformed"); !strings.Contains(message, "hasIssues") {
+			x.Errorf("the Event says %q", message)
+		}
+		// With one shard they all share its cache, which is now loaded with the object in it.
+		x.edit(pool, `{"shards":1}`)
+		f.level(x.T, 1, replicas...)
+		editAll()
+		x.edit(broken, `{"hasIssues":null}`)
+		x.ready(broken)
+	})
+
+	step("deleting the CRD deletes nothing in Forgejo", func() {
+		began := time.Now()
+		must(f.Kubectl(x.Context(), nil, "delete", "crd", "forgejorepositories.forgefleet.io", "--timeout", patience.String()))(x.T)
+		x.wrote(began)
+		if n := len(x.repositories()); n != 8 {
+			x.Errorf("%d of 8 repositories are left", n)
+		}
+	})
+}

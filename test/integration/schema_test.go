@@ -1,0 +1,79 @@
+package integration
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+)
+
+// The objects here are unstructured, because many of them do not fit the Go types.
+func TestSchemaNamesTheField(t *testing.T) {
+	x := parallelTenant(t)
+	const instance, org, repo = "ForgejoInstance", "ForgejoOrganization", "ForgejoRepository"
+	const token, owner = "tokenSecretRef: {namespace: a, name: b}, ", "organizationRef: {name: a}, "
+	for _, tc := range []struct{ kind, name, spec, want string }{
+		{instance, "a", token + "url: HTTPS://Git.example.com:3000/sub/api/v1/, resyncPeriod: 90m, rateLimit: {qps: 3.3}", ""},
+		{instance, "a", token + "url: 'http://[::1]:3000', resyncPeriod: 1.5h", ""},
+		{instance, "a", token + "url: git.example.com", "spec.url"},
+		{instance, "a", token + "url: https://user:password@git.example.com", "spec.url"},
+		{instance, "a", token + "url: 'https://git.example.com/?x=1'", "spec.url"},
+		{instance, "a", token + "url: 'https://git example.com'", "spec.url"},
+		{instance, "a", token + "url: https://a, resyncPeriod: 1d", "must be a duration"},
+		{instance, "a", token + "url: https://a, resyncPeriod: 0s", "must be a duration"},
+		{instance, "a", token + "url: https://a, rateLimit: {qps: 0}", "spec.rateLimit.qps"},
+		{instance, "a", token + "url: https://a, rateLimit: {burst: 0}", "spec.rateLimit.burst"},
+		{instance, "a", token + "url: https://a, tls: {insecureSkipVerify: true, caSecretRef: {namespace: a, name: b}}", "spec.tls"},
+		{instance, "a", "url: https://a", "spec.tokenSecretRef"},
+		{org, "a--b", "name: A_b.c, email: a.b+c@example.com, website: https://sites.example/s, sharedWith: ['team-*']", ""},
+		{org, "a--b", "", "spec.name"},
+		{org, strings.Repeat("a", 41), "", "spec.name"},
+		{org, "a", "name: a/../b", "spec.name"},
+		{org, "a", "email: nobody", "spec.email"},
+		{org, "a", "website: example.com", "spec.website"},
+		{org, "a", "visibility: secret", "spec.visibility"},
+		{org, "a", "deletionPolicy: Archive", "spec.deletionPolicy"},
+		{org, "a", "sharedWith: ['[']", "spec.sharedWith"},
+		{repo, "a.git", owner + "name: .github", ""},
+		{repo, "a.git", owner, "spec.name"},
+		{repo, "a", owner + "name: 'x?y'", "spec.name"},
+		{repo, "a", owner + "name: '..'", "spec.name"},
+		{repo, "a", owner + "name: b.WIKI", "spec.name"},
+		{repo, "a", "", "spec.organizationRef"},
+		{repo, "a", "organizationRef: {}", "exactly one"},
+		{repo, "a", "organizationRef: {name: a, remoteName: b}", "exactly one"},
+		{repo, "a", "organizationRef: {namespace: a, remoteName: b}", "namespace goes with name"},
+		{"ShardPool", "other", "shards: 8", "its name is forgefleet"},
+		{"ShardPool", "forgefleet", "shards: 0", "spec.shards"},
+		{"ShardPool", "forgefleet", "shards: 257", "spec.shards"},
+	} {
+		var obj unstructured.Unstructured
+		check(t, yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: forgefleet.io/v1alpha1, kind: %s, metadata: {name: %s, namespace: %s}, spec: {%s}}",
+			tc.kind, tc.name, x.name, tc.spec), &obj))
+		err := x.fleet.Client.Create(t.Context(), &obj, client.DryRunAll)
+		if (err == nil) != (tc.want == "") || err != nil && !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("%s %s {%s}: got %v, want %q", tc.kind, tc.name, tc.spec, err, tc.want)
+		}
+	}
+
+	with, without := x.createRepository("with", `{"init":{"license":"MIT"}}`), x.createRepository("without", `{}`)
+	for _, tc := range []struct {
+		obj        client.Object
+		spec, want string
+	}{
+		{with, `{"init":{"license":"Apache-2.0"}}`, "spec.init"},
+		{with, `{"init":null}`, "spec.init"},
+		{without, `{"init":{}}`, "spec.init"},
+		{with, `{"instanceRef":{"name":"other"}}`, "stays bound"},
+		{with, `{"instanceRef":null}`, "stays bound"},
+	} {
+		err := x.fleet.Client.Patch(t.Context(), tc.obj, client.RawPatch(types.MergePatchType, []byte(`{"spec":`+tc.spec+`}`)))
+		if err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("patching %s: got %v, want %q", tc.spec, err, tc.want)
+		}
+	}
+}
