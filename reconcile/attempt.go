@@ -75,7 +75,7 @@ func (e *entry) begin() (context.Context, *attempt, client.Object) {
 	t := e.term
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.loadedShard.term != t || t.entries[e.objectID] != e || e.attempt != nil {
+	if t.over() || t.entries[e.objectID] != e || e.attempt != nil {
 		return nil, nil, nil
 	}
 	obj, now := t.lookup(e.objectID), time.Now()
@@ -212,7 +212,7 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	e.attempt = nil
-	if t.loadedShard.term != t {
+	if t.over() {
 		return
 	}
 	switch now := time.Now(); {

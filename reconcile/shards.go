@@ -33,6 +33,9 @@ type term struct {
 	running sync.WaitGroup
 }
 
+// over reports whether the term admits no more work. The shard's lock must be held.
+func (t *term) over() bool { return t.term != t }
+
 // shardWorker keeps the [shard.Worker] methods out of the Fleet's API.
 type shardWorker struct{ fleet *Fleet }
 

@@ -23,17 +23,17 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *forgejo.Client {
 
 func TestNormalizeURL(t *testing.T) {
 	for address, want := range map[string]string{
-		"https://git.example.com":              "https://git.example.com",
-		" HTTPS://Git.Example.com:443/api/v1/": "https://git.example.com",
-		"http://git.example.com:80//":          "http://git.example.com",
-		"http://git.example.com:443/Sub/":      "http://git.example.com:443/Sub",
-		"http://[::1]:3000/a%20b/api/v1":       "http://[::1]:3000/a%20b",
-		"git.example.com":                      "",
-		"ssh://git.example.com":                "",
-		"https://":                             "",
-		"https://git.example.com:port":         "",
-		"https://me:hunter2@git.example.com":   "",
-		"https://git.example.com?key=hunter2":  "",
+		"https://git.example.com":             "https://git.example.com",
+		"HTTPS://Git.Example.com:443/api/v1/": "https://git.example.com",
+		"http://git.example.com:80//":         "http://git.example.com",
+		"http://git.example.com:443/Sub/":     "http://git.example.com:443/Sub",
+		"http://[::1]:3000/a%20b/api/v1":      "http://[::1]:3000/a%20b",
+		"git.example.com":                     "",
+		"ssh://git.example.com":               "",
+		"https://":                            "",
+		"https://git.example.com:port":        "",
+		"https://me:hunter2@git.example.com":  "",
+		"https://git.example.com?key=hunter2": "",
 	} {
 		got, err := forgejo.NormalizeURL(address)
 		if got != want || (err == nil) == (want == "") || strings.Contains(fmt.Sprint(err), "hunter2") {

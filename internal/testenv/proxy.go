@@ -100,5 +100,5 @@ func (p *Proxy) Requests(match func(Request) bool) []Request {
 	return matching
 }
 
-// Drop, inside a [Fault], closes the connection without an answer.
+// Drop closes the connection without an answer. Only a [Fault] may call it.
 func Drop() bool { panic(http.ErrAbortHandler) }

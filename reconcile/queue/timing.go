@@ -25,5 +25,5 @@ const (
 // second to five minutes, less up to a quarter at random.
 func Backoff(failures int) time.Duration {
 	d := min(firstBackoff<<min(max(failures-1, 0), 16), maxBackoff)
-	return d - rand.N(d/4)
+	return d - rand.N(d/4) //nolint:gosec // Jitter is no secret.
 }

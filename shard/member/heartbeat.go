@@ -163,9 +163,9 @@ func (m *Member) describeSelf(lease *coordinationv1.Lease) {
 	now := metav1.NowMicro()
 	m.stamp(lease, kindMember)
 	lease.Spec = coordinationv1.LeaseSpec{
-		HolderIdentity:       ptr.To(m.self.name),
-		LeaseDurationSeconds: ptr.To(int32(min(math.Ceil(m.opts.Timings.LeaseDuration.Seconds()), math.MaxInt32))),
-		AcquireTime:          ptr.To(ptr.Deref(lease.Spec.AcquireTime, now)),
+		HolderIdentity:       new(m.self.name),
+		LeaseDurationSeconds: new(int32(min(math.Ceil(m.opts.Timings.LeaseDuration.Seconds()), math.MaxInt32))),
+		AcquireTime:          new(ptr.Deref(lease.Spec.AcquireTime, now)),
 		RenewTime:            &now,
 	}
 	annotate(lease, annotationSeat, m.opts.Seat)

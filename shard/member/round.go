@@ -121,8 +121,8 @@ func (r *Round) write(ctx context.Context, record Record, mark string) bool {
 
 	if record.Holder != ptr.Deref(lease.Spec.HolderIdentity, "") {
 		lease.Spec.HolderIdentity = &record.Holder
-		lease.Spec.AcquireTime = ptr.To(metav1.NowMicro())
-		lease.Spec.LeaseTransitions = ptr.To(ptr.Deref(lease.Spec.LeaseTransitions, -1) + 1)
+		lease.Spec.AcquireTime = new(metav1.NowMicro())
+		lease.Spec.LeaseTransitions = new(ptr.Deref(lease.Spec.LeaseTransitions, -1) + 1)
 	}
 	// The API server drops an update that changes nothing, and that would fence nothing.
 	revision, _ := strconv.ParseUint(lease.Annotations[annotationRevision], 10, 64)

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/forgefleet/forgefleet/shard/member"
 )
 
@@ -55,7 +53,7 @@ func randomFaults(w *world, seed uint64) {
 			w.tamper(pick, func(l *lease) { _, _ = w.store.remove(l.Name, nil) })
 		case fault == 13:
 			w.tamper(pick, func(l *lease) {
-				l.Spec.HolderIdentity = ptr.To(p.member.View().Self)
+				l.Spec.HolderIdentity = new(p.member.View().Self)
 				_, _ = w.store.put(l, false)
 			})
 		case fault == 14 && pick%4 == 0:
