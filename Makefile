@@ -7,7 +7,7 @@ RACE ?=
 TESTFLAGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test lint generate check-generated tools servers clean
+.PHONY: help build demo demo-check test bench lint generate check-generated tools servers clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,10 +28,13 @@ bin/demo: servers build
 test: servers ## Run all tests, against a real API server and Gitea
 	go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
 
+bench: servers ## Measure latencies and ratios on a fleet of four; takes about 25 minutes
+	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration
+
 lint: ## Run golangci-lint and go vet
 	@hack/install-tools.sh golangci-lint
 	$(BIN)/golangci-lint run
-	go vet ./...
+	go vet -tags bench ./...
 
 generate: ## Regenerate the CRDs and the deep-copy code
 	@hack/install-tools.sh controller-gen

@@ -3,47 +3,16 @@ package ratelimit
 import (
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/forgefleet/forgefleet/shard/member"
 )
 
-// A Limit is a rate and a burst, of a server or of one member's share in it.
-type Limit struct {
-	// QPS is the sustained number of requests per second.
-	QPS float64
-	// Burst is how many requests may be sent at once after a quiet spell.
-	Burst int
-}
-
-// Lowest returns the lower of each part of two limits.
-func (l Limit) Lowest(other Limit) Limit {
-	return Limit{QPS: min(l.QPS, other.QPS), Burst: min(l.Burst, other.Burst)}
-}
-
-// amount is a Limit in whole numbers, so that grants add up exactly.
-type amount struct {
-	MicroQPS int64 `json:"microQPS"`
-	Burst    int   `json:"burst"`
-}
-
-const micro = 1e6
-
-func amountOf(l Limit) amount {
-	return amount{MicroQPS: int64(math.Round(min(l.QPS, 1e9) * micro)), Burst: l.Burst}
-}
-
-func (a amount) limit() Limit { return Limit{QPS: float64(a.MicroQPS) / micro, Burst: a.Burst} }
-
-func (a amount) lowest(b amount) amount {
-	return amount{MicroQPS: min(a.MicroQPS, b.MicroQPS), Burst: min(a.Burst, b.Burst)}
-}
-
 // A book is the content of a ledger.
 type book struct {
 	Server  string           `json:"server"`
 	Entries map[string]entry `json:"members"`
+	Brake   *notice          `json:"brake,omitempty"`
 }
 
 type entry struct {
@@ -51,6 +20,8 @@ type entry struct {
 	// so a lowered limit does not wait for the slowest member to hear of it.
 	Limit amount `json:"limit"`
 	Grant amount `json:"grant"`
+	// Demand is written only when it changes the member's share.
+	Demand demand `json:"demand,omitzero"`
 }
 
 // parseBook reports whether data is a book. One that is not comes back empty.
@@ -79,42 +50,52 @@ func (b book) dropFormer(members map[string]member.Peer) (proven bool) {
 	return proven
 }
 
-// binding returns the lowest limit in the book.
-func (b book) binding() amount {
-	if len(b.Entries) == 0 {
-		return amount{}
-	}
-	lowest := amount{MicroQPS: math.MaxInt64, Burst: math.MaxInt}
+// binding returns the strictest limit in the book.
+func (b book) binding() (limit amount) {
+	first := true
 	for _, e := range b.Entries {
-		lowest = lowest.lowest(e.Limit)
+		if first {
+			limit, first = e.Limit, false
+		}
+		limit = limit.strictest(e.Limit)
 	}
-	return lowest
+	return limit
 }
 
-// share returns a listed member's even part of the limit.
-func (b book) share(name string) amount {
-	limit, n := b.binding(), len(b.Entries)
-	share := amount{MicroQPS: limit.MicroQPS / int64(n), Burst: limit.Burst / n}
-	if slices.Index(slices.Sorted(maps.Keys(b.Entries)), name) < limit.Burst%n {
-		share.Burst++
+// ask lists a member's new demand, if that changes its share by more than a tenth, and returns the share.
+func (b book) ask(name string, wanted demand) amount {
+	listed, before := b.Entries[name], b.shares()[name]
+	if listed.Demand == wanted {
+		return before
 	}
-	share.Burst = max(share.Burst, 1)
-	return share
+	b.Entries[name] = entry{listed.Limit, listed.Grant, wanted}
+	after := b.shares()[name]
+	excess := before.with(after, func(a, b int64) int64 { return max(0, 9*max(a, b)-10*min(a, b)) })
+	if excess != (amount{}) {
+		return after
+	}
+	b.Entries[name] = listed
+	return before
 }
 
-// grow returns as much of a listed member's share as the other grants leave free,
-// and never less than it has.
-func (b book) grow(name string) amount {
-	free, has := b.binding(), b.Entries[name].Grant
-	free.Burst = max(free.Burst, len(b.Entries))
+// grow returns as much of a member's share as the other grants leave free, and never less than it has.
+func (b book) grow(name string, has, share amount) amount {
+	limit := b.binding()
+	free, most := limit, amount{}
 	for other, e := range b.Entries {
 		if other != name {
-			free.MicroQPS -= e.Grant.MicroQPS
-			free.Burst -= e.Grant.Burst
+			free, most = free.minus(e.Grant), most.highest(e.Grant)
 		}
 	}
-	can := free.lowest(b.share(name))
-	return amount{MicroQPS: max(has.MicroQPS, can.MicroQPS), Burst: max(has.Burst, can.Burst)}
+	// Everybody may have one, however many they are, but only once nobody has more:
+	// otherwise the sum would be too large as soon as a member left.
+	if most.Burst <= 1 && int64(len(b.Entries)) > limit.Burst {
+		free.Burst = 1
+	}
+	if most.InFlight <= 1 && int64(len(b.Entries)) > limit.InFlight {
+		free.InFlight = 1
+	}
+	return has.highest(free.lowest(share))
 }
 
 // A Budget is the state of one server's ledger.
@@ -124,6 +105,8 @@ type Budget struct {
 	Limit Limit
 	// Grants holds each live member's share, by name.
 	Grants map[string]Limit
+	// Slowed means that the fleet is using less than its limit because of the server's replies.
+	Slowed bool
 }
 
 // Budgets returns the ledgers that are in use in a view, ordered by server.
@@ -134,7 +117,7 @@ func Budgets(view *member.View) []Budget {
 		if b.dropFormer(view.Members); len(b.Entries) == 0 {
 			continue
 		}
-		budget := Budget{Server: b.Server, Limit: b.binding().limit(), Grants: map[string]Limit{}}
+		budget := Budget{Server: b.Server, Limit: b.binding().limit(), Grants: map[string]Limit{}, Slowed: b.Brake != nil && b.Brake.Part < 1}
 		for name, e := range b.Entries {
 			budget.Grants[name] = e.Grant.limit()
 		}

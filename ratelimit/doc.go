@@ -6,5 +6,6 @@
 // starts at most QPS·T + max(Burst, members) requests, through crashes, partitions
 // and changes of membership.
 //
-// Requests wait for their tokens in order of priority; see [WithPriority].
+// Rate follows demand from member to member, urgent work first. Requests wait for their
+// tokens by priority and by tenant; see [WithPriority] and [WithTenant].
 package ratelimit

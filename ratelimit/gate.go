@@ -1,9 +1,11 @@
 package ratelimit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -11,143 +13,230 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// passLimit is how many tokens in a row may go past a waiting priority, which
-// thereby keeps a tenth of the rate.
-const passLimit = 9
+// passLimit is how many tokens in a row may go past a waiting priority. That gives it a
+// ninth while it waits, and so a tenth with the gaps between its requests.
+const passLimit = 8
 
 var errNoBudget = errors.New("the server has no request budget")
 
-// A gate hands out one member's tokens for one server, by priority. It does not use
-// Limiter.Wait, whose reservations are first come, first served and ignore later limits.
+// A gate hands out one member's tokens for one server, by priority and then by tenant. It
+// does not use Limiter.Wait, whose reservations are first come, first served and ignore later limits.
 type gate struct {
-	mu         sync.Mutex // guards everything
-	bucket     *rate.Limiter
-	grant      amount
-	validUntil time.Time
-	lines      []*line // those with waiters, highest priority first
-	timer      *time.Timer
-	closed     bool
+	// alert is called, with the lock held, when the fleet should hear something soon.
+	alert func()
+
+	mu           sync.Mutex // guards everything below
+	grant, limit amount
+	validUntil   time.Time
+	closed       bool
+	timer        *time.Timer
+
+	// They start empty, and raising a burst adds room but no tokens. Otherwise every
+	// restart and every move of burst would mint some.
+	all, writes, periodic *rate.Limiter
+	inFlight              int64
+
+	waiters  []*waiter
+	passed   map[int]int       // by priority: tokens that went to others since its last
+	lastTurn map[string]uint64 // by tenant
+	turns    uint64
+
+	meters   [uses]meter
+	pressure pressure
 }
 
-// A line holds the waiters of one priority, oldest first.
-type line struct {
+// A ticket is what a request is ranked by.
+type ticket struct {
 	priority int
-	waiters  []chan error
-	passed   int
+	tenant   string
+	since    time.Time
+	write    bool
 }
 
-// newGate returns a gate with an empty bucket. Raising its burst adds room but no
-// tokens; otherwise every restart and every move of burst would mint some.
-func newGate() *gate { return &gate{bucket: rate.NewLimiter(0, 0)} }
-
-func (g *gate) granted() amount {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.grant
+type waiter struct {
+	ticket
+	served chan error
 }
 
-func (g *gate) set(grant amount, validUntil time.Time) {
+func newGate(alert func()) *gate {
+	return &gate{
+		alert: alert, all: rate.NewLimiter(0, 0), writes: rate.NewLimiter(0, 0), periodic: rate.NewLimiter(0, 0),
+		passed: map[int]int{}, lastTurn: map[string]uint64{},
+	}
+}
+
+// update changes the gate under its lock, and then serves whom that allows.
+func (g *gate) update(change func(now time.Time)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	now := time.Now()
-	g.grant, g.validUntil = grant, validUntil
-	g.bucket.SetBurstAt(now, grant.Burst)
-	g.bucket.SetLimitAt(now, rate.Limit(grant.limit().QPS))
-	g.dispatch()
+	change(now)
+	g.dispatch(now)
 }
 
 // close fails all waiters, present and future.
-func (g *gate) close() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.closed = true
-	for _, l := range g.lines {
-		for _, w := range l.waiters {
-			w <- errNoBudget
-		}
-	}
-	g.lines = nil
-	g.dispatch()
-}
+func (g *gate) close() { g.update(func(time.Time) { g.closed = true }) }
 
-// wait takes one token.
-func (g *gate) wait(ctx context.Context, priority int) error {
+// wait takes a token and a place among the open requests, which release gives back.
+func (g *gate) wait(ctx context.Context, t ticket) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	w := make(chan error, 1)
-	g.mu.Lock()
-	if g.closed {
-		g.mu.Unlock()
-		return errNoBudget
-	}
-	i := slices.IndexFunc(g.lines, func(l *line) bool { return l.priority <= priority })
-	if i < 0 {
-		i = len(g.lines)
-	}
-	if i == len(g.lines) || g.lines[i].priority != priority {
-		g.lines = slices.Insert(g.lines, i, &line{priority: priority})
-	}
-	l := g.lines[i]
-	l.waiters = append(l.waiters, w)
-	g.dispatch()
-	g.mu.Unlock()
-
+	w := &waiter{ticket: t, served: make(chan error, 1)}
+	g.update(func(time.Time) { g.waiters = append(g.waiters, w) })
 	select {
-	case err := <-w:
+	case err := <-w.served:
 		return err
 	case <-ctx.Done():
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		l.waiters = slices.DeleteFunc(l.waiters, func(other chan error) bool { return other == w })
-		g.dispatch()
+		g.update(func(time.Time) {
+			if !g.dismiss(w) && <-w.served == nil {
+				g.inFlight--
+			}
+		})
 		return context.Cause(ctx)
 	}
 }
 
-// dispatch serves whom the tokens allow, and sets the timer for the next. g.mu must be held.
-func (g *gate) dispatch() {
+func (g *gate) release() { g.update(func(time.Time) { g.inFlight-- }) }
+
+// observe takes the server's reply to a request, or nil if it gave none.
+func (g *gate) observe(resp *http.Response, sentAt time.Time) {
+	g.update(func(now time.Time) {
+		if g.pressure.observe(resp, sentAt, now, g.limit.limit().QPS) {
+			g.alert()
+		}
+	})
+}
+
+func (g *gate) dismiss(w *waiter) (found bool) {
+	i := slices.Index(g.waiters, w)
+	if i >= 0 {
+		g.waiters = slices.Delete(g.waiters, i, i+1)
+	}
+	return i >= 0
+}
+
+// dispatch serves whom the tokens allow, and sets the timer for the rest.
+func (g *gate) dispatch(now time.Time) {
 	if g.timer != nil {
 		g.timer.Stop()
 	}
-	for {
-		g.lines = slices.DeleteFunc(g.lines, func(l *line) bool { return len(l.waiters) == 0 })
-		now := time.Now()
-		if len(g.lines) == 0 || g.grant.Burst == 0 || !now.Before(g.validUntil) {
-			return
+	if g.closed {
+		for _, w := range g.waiters {
+			w.served <- errNoBudget
 		}
+		g.waiters = nil
+	}
+	part := g.pressure.brake.allows(now)
+	g.tune(now, part)
+	for u := range uses {
+		if g.meters[u].observe(u, now) {
+			g.alert()
+		}
+		g.meters[u].blocked = false
+	}
 
-		// Background work leaves half the burst alone, unless it only gets its turn
-		// among urgent requests that would use it up anyway.
-		need := 1
-		if g.lines[0].priority < 0 {
-			need += g.grant.Burst / 2
+	for len(g.waiters) > 0 && now.Before(g.validUntil) {
+		ready, retry, blocked := g.survey(now)
+		if len(ready) > 0 {
+			g.serve(g.choose(ready), now)
+			continue
 		}
-		if missing := float64(need) - g.bucket.TokensAt(now); missing > 0 || !g.bucket.AllowN(now, 1) {
-			g.dispatchWhenRefilled(missing)
-			return
+		for u := range uses {
+			// A pause is no reason to ask for more.
+			if g.meters[u].blocked = blocked[u] && part > 0; g.meters[u].blocked {
+				retry = min(retry, u.patience())
+			}
 		}
-
-		l := slices.MaxFunc(g.lines, func(a, b *line) int { return a.passed - b.passed })
-		if l.passed < passLimit {
-			l = g.lines[0]
+		if part < 1 {
+			retry = min(retry, defaultPause/10)
 		}
-		for _, other := range g.lines {
-			other.passed++
-		}
-		l.waiters[0] <- nil
-		l.waiters, l.passed = l.waiters[1:], 0
+		g.timer = time.AfterFunc(max(retry, time.Microsecond), func() { g.update(func(time.Time) {}) })
+		return
+	}
+	if len(g.waiters) == 0 {
+		clear(g.passed)
+		clear(g.lastTurn)
 	}
 }
 
-func (g *gate) dispatchWhenRefilled(missing float64) {
-	if g.grant.MicroQPS == 0 {
-		return
+// tune sets the buckets to this part of the grant. A pause thus empties them.
+func (g *gate) tune(now time.Time, part float64) {
+	set := func(bucket *rate.Limiter, microQPS, limit int64) {
+		burst := math.Ceil(part * float64(g.grant.Burst))
+		if bucket != g.all {
+			// The narrower buckets hold no more than their share of the burst.
+			burst = math.Ceil(burst * min(1, float64(limit)/float64(max(g.limit.MicroQPS, 1))))
+		}
+		bucket.SetBurstAt(now, int(burst))
+		bucket.SetLimitAt(now, rate.Limit(part*float64(microQPS)/micro))
 	}
-	seconds := min(missing/g.grant.limit().QPS, time.Hour.Seconds())
-	g.timer = time.AfterFunc(max(time.Duration(math.Ceil(seconds*float64(time.Second))), time.Microsecond), func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.dispatch()
+	set(g.all, g.grant.MicroQPS, g.limit.MicroQPS)
+	set(g.writes, g.grant.WriteMicroQPS, g.limit.WriteMicroQPS)
+	set(g.periodic, g.grant.PeriodicMicroQPS, g.limit.PeriodicMicroQPS)
+}
+
+// survey returns the waiters that could go now, the time until another could, and the uses that lack rate.
+func (g *gate) survey(now time.Time) (ready []*waiter, retry time.Duration, blocked [uses]bool) {
+	retry = time.Hour
+	has := func(bucket *rate.Limiter, tokens int, u use) bool {
+		missing := float64(tokens) - bucket.TokensAt(now)
+		if missing > 0 {
+			blocked[u] = true
+			if bucket.Limit() > 0 && bucket.Burst() >= tokens {
+				retry = min(retry, time.Duration(math.Ceil(min(missing/float64(bucket.Limit()), 3600)*float64(time.Second))))
+			}
+		}
+		return missing <= 0
+	}
+	// Background work leaves half the burst, and one open request, to urgent work; but not
+	// when it is only getting its turn among urgent requests that would take them anyway.
+	contested := slices.ContainsFunc(g.waiters, func(w *waiter) bool { return w.priority >= Urgent })
+	for _, w := range g.waiters {
+		u, tokens, places := useOf(w.priority), 1, g.grant.InFlight
+		if u != urgentUse && (!contested || g.passed[w.priority] < passLimit) {
+			tokens, places = 1+g.all.Burst()/2, max(places-1, min(places, 1))
+		}
+		switch {
+		case g.limit.InFlight > 0 && g.inFlight >= places:
+		case w.write && g.limit.WriteMicroQPS > 0 && !has(g.writes, 1, writing):
+		case u == periodicUse && g.limit.PeriodicMicroQPS > 0 && !has(g.periodic, 1, u):
+		case has(g.all, tokens, u):
+			ready = append(ready, w)
+		}
+	}
+	return ready, retry, blocked
+}
+
+// choose prefers a priority that has been passed too often, then the highest, then the tenant
+// whose turn it is, then its oldest work: finishing that beats starting more.
+func (g *gate) choose(ready []*waiter) *waiter {
+	owed := func(w *waiter) int { return max(g.passed[w.priority], passLimit-1) }
+	return slices.MinFunc(ready, func(a, b *waiter) int {
+		return cmp.Or(owed(b)-owed(a), cmp.Compare(b.priority, a.priority),
+			cmp.Compare(g.lastTurn[a.tenant], g.lastTurn[b.tenant]), a.since.Compare(b.since))
 	})
+}
+
+func (g *gate) serve(w *waiter, now time.Time) {
+	u := useOf(w.priority)
+	g.all.AllowN(now, 1)
+	g.meters[u].count++
+	if u == periodicUse {
+		g.periodic.AllowN(now, 1)
+	}
+	if w.write {
+		g.writes.AllowN(now, 1)
+		g.meters[writing].count++
+	}
+	g.inFlight++
+	g.dismiss(w)
+	w.served <- nil
+
+	passed := make(map[int]int, len(g.passed))
+	for _, other := range g.waiters {
+		passed[other.priority] = g.passed[other.priority] + 1
+	}
+	g.turns++
+	g.passed, passed[w.priority], g.lastTurn[w.tenant] = passed, 0, g.turns
 }

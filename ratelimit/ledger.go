@@ -21,7 +21,8 @@ const (
 
 // A Ledger holds one member's grants for every server that it talks to.
 type Ledger struct {
-	member *member.Member
+	member    *member.Member
+	onTrouble func(server string)
 
 	// unusedSince belongs to Run.
 	unusedSince map[string]time.Time
@@ -36,9 +37,25 @@ type account struct {
 	gate   *gate
 }
 
-// NewLedger returns a ledger with no servers.
-func NewLedger(m *member.Member) *Ledger {
-	return &Ledger{member: m, accounts: map[string]*account{}}
+// NewLedger returns a ledger with no servers. If onTrouble is not nil, it is called on every
+// member when any of them finds a server overloaded or failing. It must be quick.
+func NewLedger(m *member.Member, onTrouble func(server string)) *Ledger {
+	return &Ledger{member: m, onTrouble: onTrouble, accounts: map[string]*account{}}
+}
+
+// Grants returns what this member may send each server right now: its share, less any slowing.
+func (l *Ledger) Grants() map[string]Limit {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	grants := make(map[string]Limit, len(l.accounts))
+	for _, a := range l.accounts {
+		a.gate.update(func(now time.Time) {
+			grant := a.gate.grant.limit()
+			grant.QPS *= a.gate.pressure.brake.allows(now)
+			grants[a.server] = grant
+		})
+	}
+	return grants
 }
 
 func recordName(server string) string {
@@ -59,7 +76,7 @@ func (l *Ledger) SetLimits(limits map[string]Limit) {
 		if old := l.accounts[name]; old != nil {
 			a.gate, changed = old.gate, changed || old.limit != a.limit
 		} else {
-			a.gate, changed = newGate(), true
+			a.gate, changed = newGate(func() { l.member.Refresh(0) }), true
 		}
 		accounts[name] = a
 	}
@@ -90,7 +107,7 @@ func (l *Ledger) Run(ctx context.Context) {
 		for name, a := range accounts {
 			record := records[name]
 			record.Kind, record.Name = recordKind, name
-			wg.Go(func() { a.settle(ctx, round, record) })
+			wg.Go(func() { l.settle(ctx, round, a, record) })
 		}
 		maps.DeleteFunc(records, func(name string, _ member.Record) bool { return accounts[name] != nil })
 		l.withdraw(ctx, round, records)
@@ -99,29 +116,58 @@ func (l *Ledger) Run(ctx context.Context) {
 
 // settle moves the member's grant towards its share. It shrinks locally before it
 // writes, and grows locally only after a write of its own has succeeded.
-func (a *account) settle(ctx context.Context, round *member.Round, record member.Record) {
+func (l *Ledger) settle(ctx context.Context, round *member.Round, a *account, record member.Record) {
 	b, intact := parseBook(record.Data)
 	// Not record.Data itself: fields that a newer release added are no reason to write.
 	before := b.String()
 	proven := b.dropFormer(round.Members) && intact
-	listed := b.Entries[round.Self].Grant
+	listed := b.Entries[round.Self]
+	b.Server, b.Entries[round.Self] = a.server, entry{a.limit, listed.Grant, listed.Demand}
 
-	b.Server, b.Entries[round.Self] = a.server, entry{Limit: a.limit}
-	has := a.gate.granted().lowest(listed).lowest(b.share(round.Self))
-	a.gate.set(has, round.ValidUntil)
-	b.Entries[round.Self] = entry{Limit: a.limit, Grant: has}
+	var (
+		g              = a.gate
+		has, share     amount
+		open           int64
+		unshared       int
+		trouble, needy bool
+	)
+	g.update(func(time.Time) {}) // This brings the meters up to date.
+	g.update(func(now time.Time) {
+		var wanted demand
+		for u := range uses {
+			wanted[u], needy = g.meters[u].want, needy || g.meters[u].want == unlimited
+		}
+		share = b.ask(round.Self, wanted)
+		has = g.grant.lowest(listed.Grant).lowest(share)
+		g.grant, g.limit, g.validUntil = has, b.binding(), round.ValidUntil
+		b.Brake, trouble = g.pressure.exchange(b.Brake, now)
+		open, unshared = min(g.inFlight, listed.Grant.InFlight), g.pressure.unshared
+	})
+	if (trouble || unshared > 0) && l.onTrouble != nil {
+		l.onTrouble(a.server)
+	}
 
 	next := has
 	if proven && !record.Settling && round.Remember(ctx, topic(record)) {
-		next = b.grow(round.Self)
+		next = b.grow(round.Self, has, share)
 	}
-	b.Entries[round.Self] = entry{Limit: a.limit, Grant: next}
-	if next == has && !record.Unconfirmed && b.String() == before {
+	// Places that open requests still fill are not given up yet.
+	own := b.Entries[round.Self]
+	own.Grant = next.highest(amount{InFlight: open})
+	b.Entries[round.Self] = own
+	if needy || own.Grant != next {
+		// Nothing else would tell when that has ended.
+		l.member.Refresh(time.Second)
+	}
+
+	if next == has && !record.Unconfirmed && b.String() == before || !store(ctx, round, record, b, proven) {
 		return
 	}
-	if store(ctx, round, record, b, proven) {
-		a.gate.set(next, round.ValidUntil)
-	}
+	g.update(func(time.Time) {
+		if g.grant = next; unshared > 0 {
+			g.pressure.seen, g.pressure.unshared = b.Brake.ID, g.pressure.unshared-unshared
+		}
+	})
 }
 
 // withdraw takes the member out of ledgers that it no longer uses, and deletes those that nobody does.

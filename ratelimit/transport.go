@@ -6,19 +6,53 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
+	"time"
 )
 
-type priorityKey struct{}
+// Priorities with a meaning of their own. Any other int ranks between or beyond them.
+const (
+	// Urgent, and anything above it, is work that somebody waits for. It is the default.
+	Urgent = 0
+	// Background, and anything below it, leaves half the burst to urgent work.
+	Background = -1
+	// Periodic, and anything below it, is also held to [Limit.PeriodicQPS].
+	Periodic = -2
+)
 
-// WithPriority sets the priority of requests made with the context; the default is 0.
-// Higher priorities get tokens first, but each keeps about a tenth of them while it
-// waits. Negative ones are background work, and leave half the burst to the others.
+type ticketKey struct{}
+
+func ticketOf(ctx context.Context) ticket {
+	t, _ := ctx.Value(ticketKey{}).(ticket)
+	return t
+}
+
+// WithPriority sets the priority of requests made with the context. Higher priorities
+// get tokens first, but each keeps a tenth of them while it waits.
 func WithPriority(ctx context.Context, priority int) context.Context {
-	return context.WithValue(ctx, priorityKey{}, priority)
+	t := ticketOf(ctx)
+	t.priority = priority
+	return context.WithValue(ctx, ticketKey{}, t)
+}
+
+// WithTenant marks the start of one piece of a tenant's work. Within a priority,
+// tenants take turns, and each one's oldest work goes first.
+func WithTenant(ctx context.Context, tenant string) context.Context {
+	t := ticketOf(ctx)
+	t.tenant, t.since = tenant, time.Now()
+	return context.WithValue(ctx, ticketKey{}, t)
+}
+
+// IsWrite reports whether a request counts against [Limit.WriteQPS].
+func IsWrite(req *http.Request) bool {
+	return req.Method != "" && req.Method != http.MethodGet && req.Method != http.MethodHead
 }
 
 // Transport returns a RoundTripper that spends one of the server's tokens on each
 // request. Nothing in next may wait for long or send a request twice.
+//
+// A 429 or 503, a Retry-After, a quota that is running out and a run of unanswered
+// requests slow the whole fleet, which then recovers gradually.
 func (l *Ledger) Transport(server string, next http.RoundTripper) http.RoundTripper {
 	return &transport{ledger: l, server: server, name: recordName(server), next: next}
 }
@@ -30,24 +64,49 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if err := t.takeToken(req.Context()); err != nil {
+	g, err := t.admit(req)
+	if err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
 		return nil, fmt.Errorf("waiting for the request budget of %s: %w", t.server, err)
 	}
-	return t.next.RoundTrip(unreplayable(req))
+	sentAt := time.Now()
+	resp, err := t.next.RoundTrip(unreplayable(req))
+	if err == nil || req.Context().Err() == nil {
+		g.observe(resp, sentAt)
+	}
+	if err != nil {
+		g.release()
+		return nil, err
+	}
+	resp.Body = openBody{resp.Body, sync.OnceFunc(g.release)}
+	return resp, nil
 }
 
-func (t *transport) takeToken(ctx context.Context) error {
+func (t *transport) admit(req *http.Request) (*gate, error) {
 	t.ledger.mu.Lock()
 	a := t.ledger.accounts[t.name]
 	t.ledger.mu.Unlock()
 	if a == nil {
-		return errNoBudget
+		return nil, errNoBudget
 	}
-	priority, _ := ctx.Value(priorityKey{}).(int)
-	return a.gate.wait(ctx, priority)
+	ticket := ticketOf(req.Context())
+	if ticket.write = IsWrite(req); ticket.since.IsZero() {
+		ticket.since = time.Now()
+	}
+	return a.gate, a.gate.wait(req.Context(), ticket)
+}
+
+// A request counts as open until its body is closed.
+type openBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b openBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
 }
 
 // unreplayable returns a copy of req that net/http sends at most once. Otherwise it

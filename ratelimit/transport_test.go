@@ -3,6 +3,7 @@ package ratelimit
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -30,7 +31,7 @@ func TestOneTokenSendsOneRequest(t *testing.T) {
 					together.Done()
 					together.Wait()
 				}))
-				server.EnableHTTP2 = h2
+				server.EnableHTTP2, server.Config.ErrorLog = h2, log.New(io.Discard, "", 0)
 				server.StartTLS()
 				defer server.Close()
 				base := server.Client().Transport.(*http.Transport)

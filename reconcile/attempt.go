@@ -2,18 +2,18 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
@@ -37,9 +37,13 @@ const (
 
 // An attempt is one run of a reconciler.
 type attempt struct {
-	entry  *entry
-	cancel context.CancelCauseFunc
-	phase  atomic.Int32
+	entry     *entry
+	cancel    context.CancelCauseFunc
+	phase     atomic.Int32
+	requests  atomic.Int32
+	lane      string
+	period    time.Duration
+	editSince time.Time
 
 	// These change under the shard's lock, and only in the worker's goroutine.
 	class   queue.Class
@@ -55,23 +59,48 @@ func (a *attempt) interrupt(cause interruption) {
 	}
 }
 
-// work is one worker.
-func (f *Fleet) work(ctx context.Context) {
+// ClassOf returns the class of the reconcile that the context belongs to, or None.
+func ClassOf(ctx context.Context) queue.Class {
+	if a := attemptOf(ctx); a != nil {
+		return a.class
+	}
+	return queue.None
+}
+
+// PeriodOf returns the resync period of the context's object, multiplied if it is, or zero.
+func PeriodOf(ctx context.Context) time.Duration {
+	if a := attemptOf(ctx); a != nil {
+		return a.period
+	}
+	return 0
+}
+
+func attemptOf(ctx context.Context) *attempt {
+	a, _ := ctx.Value(attemptKey{}).(*attempt)
+	return a
+}
+
+// dispatch starts a worker for each item that the queue has one for.
+func (f *Fleet) dispatch(ctx context.Context) {
+	var workers sync.WaitGroup
+	defer workers.Wait()
 	for {
-		e, class := f.queue.Get(ctx)
-		if class == queue.None {
+		e, place := f.queue.Get(ctx)
+		if place.Class == queue.None {
 			return
 		}
-		if ctx, a, obj := e.begin(); a != nil {
-			result, err := a.run(ctx, obj)
-			a.finish(ctx, result, err)
-		}
-		f.queue.Done(class)
+		workers.Go(func() {
+			defer f.queue.Done(place)
+			if ctx, a, obj := e.begin(place); a != nil {
+				result, err := a.run(ctx, obj)
+				a.finish(ctx, result, err)
+			}
+		})
 	}
 }
 
 // begin starts an attempt, if the entry still has work that is due. The object is the cached one, or nil.
-func (e *entry) begin() (context.Context, *attempt, client.Object) {
+func (e *entry) begin(place queue.Place) (context.Context, *attempt, client.Object) {
 	t := e.term
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -80,13 +109,13 @@ func (e *entry) begin() (context.Context, *attempt, client.Object) {
 	}
 	obj, now := t.lookup(e.objectID), time.Now()
 	class, at := e.next(obj, now)
-	if at.After(now) || obj == nil && !e.arriving {
+	if at.After(now) || obj == nil && !e.arriving || e.place(class) != place {
 		e.schedule()
 		return nil, nil, nil
 	}
 	if !t.tenure.Valid() {
 		// The term is about to end, unless a heartbeat arrives first.
-		t.fleet.queue.Set(e, e.key.Namespace, class, now.Add(100*time.Millisecond))
+		t.fleet.queue.Set(e, place, now.Add(100*time.Millisecond))
 		return nil, nil, nil
 	}
 
@@ -94,7 +123,8 @@ func (e *entry) begin() (context.Context, *attempt, client.Object) {
 		// What failed before says little about what is asked for now.
 		e.failures = 0
 	}
-	a := &attempt{entry: e, class: class}
+	a := &attempt{entry: e, class: class, lane: e.lane, period: e.period, editSince: e.editSince}
+	e.editSince = time.Time{}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()
 	}
@@ -126,7 +156,8 @@ func (a *attempt) run(ctx context.Context, cached client.Object) (result ctrl.Re
 			e.known = obj.GetResourceVersion()
 		}
 	}()
-	return e.kind.reconcile(ctx, obj)
+	priority := map[queue.Class]int{queue.Edit: ratelimit.Urgent, queue.Retry: ratelimit.Background, queue.Resync: ratelimit.Periodic}[a.class]
+	return e.kind.reconcile(ratelimit.WithPriority(ratelimit.WithTenant(ctx, e.key.Namespace), priority), obj)
 }
 
 // prepare returns the object for the reconciler: labelled, and as fresh as this attempt needs it.
@@ -170,10 +201,10 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
 		return nil, errNothingToDo
 	}
-	// The newer version may show that the last holder has done the work.
+	// The newer version may show that the last holder has done the work, or belong in another lane.
 	now := time.Now()
 	class, at := e.next(obj, now)
-	if at.After(now) {
+	if at.After(now) || e.lane != a.lane {
 		return nil, errNothingToDo
 	}
 	a.class, e.stuckAt = class, a.version
@@ -187,49 +218,4 @@ func (a *attempt) read(ctx context.Context) (client.Object, error) {
 		return nil, fmt.Errorf("reading the object: %w", err)
 	}
 	return obj, nil
-}
-
-// finish sets the entry's timers from the outcome, and schedules it again.
-func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	e, t, log := a.entry, a.entry.term, logr.FromContextOrDiscard(ctx)
-	defer t.running.Done()
-	a.cancel(nil)
-
-	_, wasInterrupted := errors.AsType[interruption](err)
-	wasInterrupted = wasInterrupted || t.ctx.Err() != nil
-	switch {
-	case err == nil:
-		log.V(1).Info("Reconciled")
-	case wasInterrupted || apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-		log.V(1).Info("Reconcile cut short", "cause", err)
-	default:
-		log.Error(err, "Reconcile failed")
-	}
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	e.attempt = nil
-	if t.over() {
-		return
-	}
-	switch now := time.Now(); {
-	case wasInterrupted:
-		e.stuckAt = ""
-	case err != nil:
-		e.arriving = e.arriving && !apierrors.IsNotFound(err)
-		e.resyncAt = time.Time{}
-		e.backOff(now)
-	default:
-		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
-		if e.stuckAt == "" || e.due(t.lookup(e.objectID)) == queue.None {
-			e.failures = 0
-		}
-		if result.RequeueAfter > 0 {
-			e.retryAt = now.Add(result.RequeueAfter)
-		}
-	}
-	e.schedule()
 }

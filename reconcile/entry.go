@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"math"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -34,7 +35,14 @@ type entry struct {
 
 	failures          int
 	retryAt, resyncAt time.Time
-	period            time.Duration
+	// editSince is when the edit that has not been attempted yet was first seen.
+	editSince  time.Time
+	verifiedAt time.Time
+
+	// These are as the kind last gave them; period is basePeriod multiplied.
+	lane               string
+	phase              float64
+	basePeriod, period time.Duration
 }
 
 // older reports whether resourceVersion a precedes b, for one kind of object.
@@ -74,8 +82,12 @@ func (e *entry) schedule() {
 	t, obj := e.term, e.term.lookup(e.objectID)
 	switch {
 	case e.attempt != nil:
+		if obj == nil || !older(e.attempt.version, obj.GetResourceVersion()) || e.due(obj) != queue.Edit {
+			return
+		}
+		e.editSince = cmp.Or(e.editSince, time.Now())
 		// An edit does not wait for background work on the same object.
-		if e.attempt.class != queue.Edit && obj != nil && older(e.attempt.version, obj.GetResourceVersion()) && e.due(obj) == queue.Edit {
+		if e.attempt.class != queue.Edit {
 			e.attempt.interrupt(errSuperseded)
 		}
 	case obj == nil && !e.arriving:
@@ -83,18 +95,53 @@ func (e *entry) schedule() {
 		delete(t.entries, e.objectID)
 	default:
 		class, at := e.next(obj, time.Now())
-		t.fleet.queue.Set(e, e.key.Namespace, class, at)
+		if class == queue.Edit {
+			e.editSince = cmp.Or(e.editSince, at)
+		} else if !e.outdated(obj) {
+			e.editSince = time.Time{}
+		}
+		t.fleet.queue.Set(e, e.place(class), at)
+	}
+}
+
+func (e *entry) place(class queue.Class) queue.Place {
+	return queue.Place{Lane: e.lane, Tenant: e.key.Namespace, Class: class}
+}
+
+// planResync follows the object's lane, period and phase, and sets the next resync if there is none.
+func (e *entry) planResync(obj client.Object, now time.Time) {
+	t, period, phase := e.term, e.period, e.phase
+	if !e.outdated(obj) || e.period == 0 {
+		// Labelling needs no server, so it does not queue behind one.
+		if e.lane = ""; obj != nil && !e.kind.unmarked(obj) {
+			e.lane = e.kind.lane(obj)
+		}
+		e.basePeriod = cmp.Or(max(e.kind.period(obj), 0), t.fleet.opts.ResyncPeriod)
+		e.period = e.basePeriod * time.Duration(min(int64(t.fleet.multiplier(e.lane)), math.MaxInt64/4/int64(e.basePeriod)+1))
+		if e.phase = e.kind.phase(obj); e.phase == 0 {
+			e.phase = queue.Phase(e.kind.name + "/" + e.key.String())
+		}
+	}
+	from := now
+	if !t.scanned && period == 0 {
+		from = t.resumeFrom
+	}
+	// One that is overdue stays so.
+	if e.resyncAt.IsZero() || (period != e.period || phase != e.phase) && e.resyncAt.After(now) {
+		e.resyncAt = queue.NextResync(e.phase, e.period, from)
+	}
+	if e.verifiedAt.IsZero() && obj != nil {
+		// For all that this term knows, the last holder kept to the schedule.
+		e.verifiedAt = e.resyncAt.Add(-e.period)
+		if created := obj.GetCreationTimestamp().Time; created.After(e.verifiedAt) {
+			e.verifiedAt = created
+		}
 	}
 }
 
 // next returns the entry's next work and when it is due. The object may be nil.
 func (e *entry) next(obj client.Object, now time.Time) (queue.Class, time.Time) {
-	if obj != nil || e.resyncAt.IsZero() {
-		period := cmp.Or(max(e.kind.period(obj), 0), e.term.fleet.opts.ResyncPeriod)
-		if period != e.period || e.resyncAt.IsZero() {
-			e.period, e.resyncAt = period, queue.NextResync(e.kind.name+"/"+e.key.String(), period, now)
-		}
-	}
+	e.planResync(obj, now)
 	if due := e.due(obj); due != queue.None {
 		if obj.GetResourceVersion() != e.stuckAt {
 			return due, now
@@ -103,7 +150,8 @@ func (e *entry) next(obj client.Object, now time.Time) (queue.Class, time.Time) 
 			e.backOff(now)
 		}
 	}
-	if !e.retryAt.IsZero() && (e.retryAt.Before(e.resyncAt) || !e.retryAt.After(now)) {
+	// While an object backs off, its retries stand in for its resyncs.
+	if !e.retryAt.IsZero() && (e.failures > 0 || e.retryAt.Before(e.resyncAt) || !e.retryAt.After(now)) {
 		return queue.Retry, e.retryAt
 	}
 	return queue.Resync, e.resyncAt
@@ -128,5 +176,5 @@ func (e *entry) outdated(obj client.Object) bool {
 
 func (e *entry) backOff(now time.Time) {
 	e.failures++
-	e.retryAt = now.Add(queue.Backoff(e.failures))
+	e.retryAt = now.Add(min(queue.Backoff(e.failures), e.period))
 }

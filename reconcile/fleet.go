@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +33,14 @@ type Fleet struct {
 	coordinator *shard.Coordinator
 	ledger      *ratelimit.Ledger
 	queue       *queue.Queue[*entry]
-	kinds       []*kind // fixed once Run is called
+	metrics     *metrics
+	usage       usage
+	handovers   handovers
+	multipliers atomic.Pointer[map[string]int]
+
+	// These are fixed once Run is called.
+	kinds     []*kind
+	onTrouble []func(server string)
 
 	mu     sync.RWMutex // guards shards
 	shards map[ring.Shard]*loadedShard
@@ -46,6 +56,8 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 		return nil, errors.New("a fleet's Workers and ResyncPeriod cannot be negative")
 	}
 	f := &Fleet{opts: opts, config: config, queue: queue.New[*entry](opts.Workers), shards: map[ring.Shard]*loadedShard{}}
+	f.metrics, f.handovers.ended = newMetrics(f), map[string]progress{}
+	f.multipliers.Store(&map[string]int{})
 
 	var err error
 	if f.watchClient, err = rest.HTTPClientFor(config); err != nil {
@@ -65,7 +77,11 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	if f.member, err = member.New(leases, opts.Member); err != nil {
 		return nil, err
 	}
-	f.ledger = ratelimit.NewLedger(f.member)
+	f.ledger = ratelimit.NewLedger(f.member, func(server string) {
+		for _, notify := range f.onTrouble {
+			notify(server)
+		}
+	})
 	if f.coordinator, err = shard.New(f.member, opts.Shards, shardWorker{f}); err != nil {
 		return nil, err
 	}
@@ -93,7 +109,34 @@ func (f *Fleet) Member() string { return f.member.View().Self }
 func (f *Fleet) SetShards(n int) error { return f.coordinator.SetShards(n) }
 
 // SetLimits names the servers that [Fleet.Transport] may reach, with their fleet-wide limits.
-func (f *Fleet) SetLimits(limits map[string]ratelimit.Limit) { f.ledger.SetLimits(limits) }
+func (f *Fleet) SetLimits(limits map[string]ratelimit.Limit) {
+	f.ledger.SetLimits(limits)
+	for _, server := range f.usage.follow(maps.Keys(limits)) {
+		f.metrics.tokenWait.DeletePartialMatch(prometheus.Labels{"server": server})
+	}
+}
+
+// OnTrouble has notify called, on every replica, when any of them finds a server
+// overloaded or failing. It must be quick. Call OnTrouble before Run.
+func (f *Fleet) OnTrouble(notify func(server string)) { f.onTrouble = append(f.onTrouble, notify) }
+
+// SetTenantLimit caps the reconciles that one namespace may run at once on this replica; 0 is no cap.
+func (f *Fleet) SetTenantLimit(n int) { f.queue.SetTenantLimit(n) }
+
+// SetResyncMultipliers multiplies the resync periods of objects, by their [Kind.Lane].
+// Every replica must be told the same.
+func (f *Fleet) SetResyncMultipliers(multipliers map[string]int) {
+	if maps.Equal(*f.multipliers.Swap(new(maps.Clone(multipliers))), multipliers) {
+		return
+	}
+	f.eachTerm(func(t *term) {
+		for _, e := range t.entries {
+			e.schedule()
+		}
+	})
+}
+
+func (f *Fleet) multiplier(lane string) int { return max(1, (*f.multipliers.Load())[lane]) }
 
 // Ready returns nil while this replica is a working member that takes on shards, and
 // otherwise why it is not.
@@ -123,11 +166,8 @@ func (f *Fleet) Run(ctx context.Context) error {
 	if !runInformers(workCtx, ctx.Done(), &wg, f.fleetWideInformers()) {
 		return nil
 	}
-	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run} {
+	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run, f.dispatch} {
 		wg.Go(func() { run(workCtx) })
-	}
-	for range f.opts.Workers {
-		wg.Go(func() { f.work(workCtx) })
 	}
 	<-ctx.Done()
 

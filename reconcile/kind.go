@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -22,7 +21,8 @@ import (
 type Kind[T client.Object] struct {
 	// Reconciler gets a copy of the object, and should make its writes through that
 	// copy: its resourceVersion tells the fleet when the cache has caught up. An error
-	// is retried with back-off. Of the Result, only RequeueAfter is used.
+	// is retried with back-off, unless it is a TerminalError. Only nil counts as having
+	// verified the object. Of the Result, only RequeueAfter is used.
 	//
 	// Its context ends when the shard is lost. It also ends for a handover, or for an
 	// edit that would wait behind background work, unless a write has been sent.
@@ -36,6 +36,17 @@ type Kind[T client.Object] struct {
 	// Period, if set, returns the object's resync period, or zero for the fleet's.
 	Period func(T) time.Duration
 
+	// Phase, if set, returns the object's point in that period, so that objects which are
+	// verified together fall due together. Zero stands for [queue.Phase] of its key.
+	Phase func(T) float64
+
+	// Lane, if set, names the workers that the object uses, so that a slow server holds up
+	// no other. If it is a server's name, the object counts towards that server's [Demand].
+	Lane func(T) string
+
+	// Ready, if set, says for the metrics whether the object is as it should be.
+	Ready func(T) bool
+
 	// Finalizer, if set, is added in the patch that labels the object. The Reconciler removes it.
 	Finalizer string
 
@@ -46,7 +57,7 @@ type Kind[T client.Object] struct {
 	// Each is still reconciled only by the holder of its slot.
 	Shared bool
 
-	// Provides, for a shared kind, returns the names by which the object is needed and found.
+	// Provides returns the names by which the object is counted and, if it is shared, needed and found.
 	Provides func(T) []string
 
 	// OnChange, for a shared kind, is called on every replica after its cache has changed.
@@ -62,6 +73,9 @@ type kind struct {
 	reconcile func(context.Context, client.Object) (ctrl.Result, error)
 	due       func(client.Object) queue.Class
 	period    func(client.Object) time.Duration
+	phase     func(client.Object) float64
+	lane      func(client.Object) string
+	ready     func(client.Object) bool // nil if the kind has no such thing
 	needs     func(client.Object) []string
 	provides  func(client.Object) []string
 	onChange  func()
@@ -79,15 +93,19 @@ func Register[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error)
 	if err != nil {
 		return nil, err
 	}
-	if k.Reconciler == nil || k.Due == nil || !k.Shared && (k.Provides != nil || k.OnChange != nil) {
-		return nil, fmt.Errorf("kind %s needs a Reconciler and Due, and must be Shared to have Provides or OnChange", gvk.Kind)
+	if k.Reconciler == nil || k.Due == nil || !k.Shared && k.OnChange != nil {
+		return nil, fmt.Errorf("kind %s needs a Reconciler and Due, and must be Shared to have OnChange", gvk.Kind)
 	}
 	erased := &kind{
 		name: gvk.Kind, finalizer: k.Finalizer, shared: k.Shared, empty: object, onChange: k.OnChange,
-		due: erase(k.Due), period: erase(k.Period), needs: erase(k.Needs), provides: erase(k.Provides),
+		due: erase(k.Due), period: erase(k.Period), phase: erase(k.Phase), lane: erase(k.Lane),
+		needs: erase(k.Needs), provides: erase(k.Provides),
 		reconcile: func(ctx context.Context, obj client.Object) (ctrl.Result, error) {
 			return k.Reconciler.Reconcile(ctx, obj.(T))
 		},
+	}
+	if k.Ready != nil {
+		erased.ready = erase(k.Ready)
 	}
 	if erased.mapping, err = f.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); err != nil {
 		return nil, fmt.Errorf("looking up kind %s: %w", gvk.Kind, err)
@@ -108,46 +126,4 @@ func erase[T client.Object, R any](fn func(T) R) func(client.Object) R {
 		}
 		return result
 	}
-}
-
-// A Cache reads the objects of a shared kind; for other kinds it is empty. What it
-// returns must not be modified.
-type Cache[T client.Object] struct {
-	fleet *Fleet
-	kind  *kind
-}
-
-// Get returns the object with this key.
-func (c *Cache[T]) Get(key types.NamespacedName) (T, bool) {
-	return usable[T](c.kind.fleetWide.get(key))
-}
-
-// Find returns the objects that provide this name, in no particular order.
-func (c *Cache[T]) Find(name string) []T {
-	return allUsable[T](c.kind.fleetWide.indexed(indexProvides, name))
-}
-
-// List returns every object, in no particular order.
-func (c *Cache[T]) List() []T { return allUsable[T](c.kind.fleetWide.list()) }
-
-// Recheck asks [Kind.Due] again, for a reason that no watch can see.
-func (c *Cache[T]) Recheck(key types.NamespacedName) {
-	c.fleet.atHolder(key, func(s *loadedShard) { s.recheck(c.kind, key) })
-}
-
-func usable[T client.Object](obj client.Object) (typed T, ok bool) {
-	if obj != nil && malformed(obj) == nil {
-		typed, ok = obj.(T)
-	}
-	return typed, ok
-}
-
-func allUsable[T client.Object](objects []client.Object) []T {
-	var all []T
-	for _, obj := range objects {
-		if typed, ok := usable[T](obj); ok {
-			all = append(all, typed)
-		}
-	}
-	return all
 }

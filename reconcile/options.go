@@ -28,7 +28,7 @@ type Options struct {
 	Member member.Options
 	// Shards is the number of shards, until [Fleet.SetShards] changes it.
 	Shards int
-	// Workers is how many reconciles this replica runs at once.
+	// Workers is how many reconciles this replica runs at once in each [Kind.Lane].
 	Workers int
 	// ResyncPeriod is how often an object at rest is reconciled, unless its kind says otherwise.
 	ResyncPeriod time.Duration

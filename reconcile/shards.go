@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +32,11 @@ type term struct {
 	tenure  *shard.Tenure
 	entries map[objectID]*entry
 	running sync.WaitGroup
+
+	// resumeFrom is how far the last holder's resyncs had got. It applies until the caches have been scanned.
+	resumeFrom time.Time
+	scanned    bool
+	reportedAt time.Time
 }
 
 // over reports whether the term admits no more work. The shard's lock must be held.
@@ -70,13 +76,17 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	s := f.shards[slots]
 	f.mu.RUnlock()
 
-	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}}
+	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}, resumeFrom: f.resumeFrom(slots, time.Now())}
+	f.metrics.handovers.WithLabelValues(tenure.Cause()).Inc()
 	s.mu.Lock()
 	s.term = t
 	s.mu.Unlock()
 	for _, k := range f.kinds {
 		s.each(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false) })
 	}
+	s.mu.Lock()
+	t.scanned = true
+	s.mu.Unlock()
 
 	select {
 	case <-tenure.Ending():
@@ -92,6 +102,26 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	}
 	s.mu.Unlock()
 	t.running.Wait()
+
+	s.mu.Lock()
+	progress := t.progress(time.Now())
+	if ctx.Err() != nil {
+		// A replica that was frozen is late to notice its loss, and must not talk over a successor.
+		progress.At = t.reportedAt.UnixMilli()
+	}
+	s.mu.Unlock()
+	f.leaveProgress(slots, progress)
+}
+
+// eachTerm visits the shards that are being served, each under its lock.
+func (f *Fleet) eachTerm(visit func(*term)) {
+	for _, s := range f.loadedShards() {
+		s.mu.Lock()
+		if s.term != nil {
+			visit(s.term)
+		}
+		s.mu.Unlock()
+	}
 }
 
 // each visits what pick finds of a kind, in the shard's own cache and in its slots of the fleet-wide one.

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/forgefleet/forgefleet/ratelimit"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 	"github.com/forgefleet/forgefleet/ring"
 	"github.com/forgefleet/forgefleet/shard"
 	"github.com/forgefleet/forgefleet/shard/member"
@@ -24,7 +22,20 @@ type Status struct {
 	// Shards are those that have a Lease, in slot order. During resharding they overlap.
 	Shards  []ShardStatus
 	Budgets []ratelimit.Budget
+	// Demands are by server. One is missing until enough resyncs have shown what they cost.
+	Demands map[string]Demand
 }
+
+// A Demand is what the fleet would like to send a server, in requests per second.
+type Demand struct {
+	// Resync is what it would take to resync every object within its period, not multiplied.
+	Resync float64
+	// Other is what edits and retries have lately taken.
+	Other float64
+}
+
+// minSample is how many resyncs it takes to know their cost.
+const minSample = 20
 
 // MemberStatus describes one replica.
 type MemberStatus struct {
@@ -70,7 +81,8 @@ func Inspect(ctx context.Context, config *rest.Config, namespace, fleet string) 
 }
 
 func statusOf(view *member.View) Status {
-	status, reports := Status{Budgets: ratelimit.Budgets(view)}, map[string]map[string]*Load{}
+	status := Status{Budgets: ratelimit.Budgets(view), Demands: map[string]Demand{}}
+	reports, totals := map[string]report{}, map[string]serverReport{}
 	for _, name := range slices.Sorted(maps.Keys(view.Members)) {
 		peer := view.Members[name]
 		if !peer.State.Live() {
@@ -79,50 +91,26 @@ func statusOf(view *member.View) Status {
 		status.Members = append(status.Members, MemberStatus{
 			Name: name, Draining: peer.State == member.Draining, RenewedAt: peer.RenewedAt, LeaseDuration: peer.LeaseDuration,
 		})
-		var report map[string]*Load
-		if json.Unmarshal([]byte(peer.Report), &report) == nil {
-			reports[name] = report
+		reports[name] = parseReport(peer.Report)
+		for server, s := range reports[name].Servers {
+			t := totals[server]
+			totals[server] = serverReport{t.Due + s.Due, t.Resyncs + s.Resyncs, t.Requests + s.Requests, t.OtherQPS + s.OtherQPS}
+		}
+	}
+	for server, t := range totals {
+		if t.Resyncs >= minSample || t.Due == 0 {
+			status.Demands[server] = Demand{Resync: t.Due * t.Requests / max(t.Resyncs, 1), Other: t.OtherQPS}
 		}
 	}
 	for slots, holder := range shard.Holders(view) {
-		status.Shards = append(status.Shards, ShardStatus{Shard: slots, Holder: holder, Load: reports[holder][slots.String()]})
+		s := ShardStatus{Shard: slots, Holder: holder}
+		if reported := reports[holder].Shards[slots.String()]; reported != nil {
+			s.Load = &reported.Load
+		}
+		status.Shards = append(status.Shards, s)
 	}
 	slices.SortFunc(status.Shards, func(a, b ShardStatus) int {
 		return cmp.Or(cmp.Compare(a.Shard.First, b.Shard.First), cmp.Compare(a.Shard.Last, b.Shard.Last))
 	})
 	return status
-}
-
-// report rides on the heartbeat, so that it costs no write of its own.
-func (f *Fleet) report() string {
-	report := map[string]*Load{}
-	for slots, load := range f.loads() {
-		report[slots.String()] = load
-	}
-	data, _ := json.Marshal(report) // Strings and integers always marshal.
-	return string(data)
-}
-
-// loads returns the load of each shard that this replica serves.
-func (f *Fleet) loads() map[ring.Shard]*Load {
-	loads := map[ring.Shard]*Load{}
-	for _, s := range f.loadedShards() {
-		s.mu.Lock()
-		if s.term != nil {
-			loads[s.slots] = &Load{Objects: len(s.term.entries)}
-		}
-		s.mu.Unlock()
-	}
-	f.queue.Backlog(func(e *entry, class queue.Class) {
-		switch load := loads[e.term.slots]; {
-		case load == nil:
-		case class == queue.Edit:
-			load.Edits++
-		case class == queue.Retry:
-			load.Retries++
-		default:
-			load.Resyncs++
-		}
-	})
-	return loads
 }

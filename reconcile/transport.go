@@ -4,44 +4,42 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/forgefleet/forgefleet/ratelimit"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // Transport returns a RoundTripper for one of the servers named in [Fleet.SetLimits].
-// Requests must carry a reconciler's context. Each waits for a token by its class, and
-// is sent only if this replica still holds the object at that moment. When one is
-// refused for that reason, the reconciler's context has ended.
+// Requests must carry a reconciler's context. Each waits for a token by its class and
+// namespace, unless the reconciler sets a priority, and is sent only if this replica still
+// holds the object at that moment. When one is refused for that reason, the context has ended.
 func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripper {
-	limited := f.ledger.Transport(server, roundTripper(func(req *http.Request) (*http.Response, error) {
-		if err := attemptOf(req).fence(req); err != nil {
-			return refuse(req, err)
-		}
-		return base.RoundTrip(req)
-	}))
 	return roundTripper(func(req *http.Request) (*http.Response, error) {
-		a := attemptOf(req)
+		a := attemptOf(req.Context())
 		if a == nil {
 			return refuse(req, errors.New("the request does not carry a reconciler's context"))
 		}
-		if isWrite(req) {
+		if ratelimit.IsWrite(req) {
 			if err := a.confirm(req.Context()); err != nil {
 				a.cancel(err)
 				return refuse(req, err)
 			}
 		}
-		return limited.RoundTrip(req.WithContext(ratelimit.WithPriority(req.Context(), a.priority())))
-	})
-}
+		if a.phase.Load() == writing {
+			// A handover or an edit may be waiting for it to finish.
+			req = req.WithContext(ratelimit.WithPriority(req.Context(), ratelimit.Urgent))
+		}
 
-// priority is the attempt's class, until it has written. From then on a handover or
-// an edit may be waiting for it.
-func (a *attempt) priority() int {
-	if a.phase.Load() == writing {
-		return 0
-	}
-	return int(a.class - queue.Edit)
+		began := time.Now()
+		return f.ledger.Transport(server, roundTripper(func(req *http.Request) (*http.Response, error) {
+			f.metrics.tokenWait.WithLabelValues(server, a.class.String()).Observe(time.Since(began).Seconds())
+			a.requests.Add(1)
+			if err := a.fence(req); err != nil {
+				return refuse(req, err)
+			}
+			return base.RoundTrip(req)
+		})).RoundTrip(req)
+	})
 }
 
 // confirm makes sure that a resync, which starts from the cache, does not write on
@@ -72,7 +70,7 @@ func (a *attempt) fence(req *http.Request) error {
 		a.cancel(errNotHolder)
 		return errNotHolder
 	}
-	if isWrite(req) {
+	if ratelimit.IsWrite(req) {
 		a.phase.CompareAndSwap(reading, writing)
 	}
 	if a.phase.Load() == interrupted {
@@ -81,15 +79,6 @@ func (a *attempt) fence(req *http.Request) error {
 		return errSuperseded
 	}
 	return context.Cause(req.Context())
-}
-
-func attemptOf(req *http.Request) *attempt {
-	a, _ := req.Context().Value(attemptKey{}).(*attempt)
-	return a
-}
-
-func isWrite(req *http.Request) bool {
-	return req.Method != "" && req.Method != http.MethodGet && req.Method != http.MethodHead
 }
 
 func refuse(req *http.Request, err error) (*http.Response, error) {

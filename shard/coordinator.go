@@ -171,11 +171,11 @@ func (c *Coordinator) load(ctx context.Context, shard ring.Shard) {
 }
 
 func (c *Coordinator) serve(ctx context.Context, shard ring.Shard, l *local) {
-	ctx, tenure := newTenure(ctx, &c.deadline)
+	ctx, tenure := newTenure(ctx, &c.deadline, c.timers.takeCause(shard))
 	l.tenure = tenure
 	c.running.Go(func() {
 		log := logr.FromContextOrDiscard(ctx).WithValues("shard", shard.String())
-		log.Info("Serving shard")
+		log.Info("Serving shard", "cause", tenure.cause)
 		c.worker.Serve(ctx, shard, tenure)
 		log.Info("Stopped serving shard", "graceful", ctx.Err() == nil)
 		tenure.abort()

@@ -19,6 +19,47 @@ type timers struct {
 	ghostsUntil   map[ring.Shard]time.Time
 	unheldSince   map[ring.Shard]time.Time
 	drainingSince time.Time
+	holdings      map[ring.Shard]holding
+}
+
+// A holding is a shard's last known holder and, if that is this member, how it came by it.
+type holding struct {
+	holder   string
+	draining bool
+	cause    string
+}
+
+func (t *timers) trackHoldings(s situation) {
+	holdings := make(map[ring.Shard]holding, len(s.records))
+	for shard, r := range s.records {
+		was := t.holdings[shard]
+		is := holding{holder: r.Holder, draining: s.members[r.Holder].State == member.Draining}
+		switch {
+		case r.Holder == "":
+			is = was
+		case r.Holder == was.holder:
+			is.draining, is.cause = is.draining || was.draining, was.cause
+		case was.holder == "":
+			is.cause = "unheld"
+		case was.draining || s.members[was.holder].State == member.Draining:
+			is.cause = "shutdown"
+		case s.members[was.holder].State == member.Active:
+			is.cause = "rebalance"
+		default:
+			is.cause = "failure"
+		}
+		holdings[shard] = is
+	}
+	t.holdings = holdings
+}
+
+// takeCause returns the cause of a tenure that begins now.
+func (t *timers) takeCause(shard ring.Shard) string {
+	h := t.holdings[shard]
+	cause := h.cause
+	h.cause = "resumed"
+	t.holdings[shard] = h
+	return cause
 }
 
 // observe describes the situation in a view, and returns the time until it changes by itself.
@@ -27,6 +68,7 @@ func (t *timers) observe(view *member.View, wanted []ring.Shard, now time.Time) 
 		self: view.Self, members: view.Members, records: recordsOf(view), wanted: wanted,
 		serving: map[ring.Shard]bool{}, neglected: map[ring.Shard]bool{}, expired: map[ring.Shard]bool{},
 	}
+	t.trackHoldings(s)
 	next = view.LongestLease
 	reached := func(at time.Time) bool {
 		if left := at.Sub(now); left > 0 {

@@ -29,11 +29,12 @@ type Tenure struct {
 	abort    context.CancelFunc
 	ending   chan struct{}
 	end      func()
+	cause    string
 }
 
-func newTenure(ctx context.Context, deadline *atomic.Pointer[time.Time]) (context.Context, *Tenure) {
+func newTenure(ctx context.Context, deadline *atomic.Pointer[time.Time], cause string) (context.Context, *Tenure) {
 	ctx, abort := context.WithCancel(ctx)
-	t := &Tenure{deadline: deadline, lost: ctx.Done(), abort: abort, ending: make(chan struct{})}
+	t := &Tenure{deadline: deadline, lost: ctx.Done(), abort: abort, ending: make(chan struct{}), cause: cause}
 	t.end = sync.OnceFunc(func() { close(t.ending) })
 	return ctx, t
 }
@@ -54,3 +55,8 @@ func (t *Tenure) Valid() bool {
 // Ending is closed when the shard is about to be handed over. The tenure stays
 // valid until Serve returns.
 func (t *Tenure) Ending() <-chan struct{} { return t.ending }
+
+// Cause says how the member came by the shard: "rebalance" or "shutdown" if its holder
+// handed it over, "failure" if its holder was lost, "unheld" if it was new or free, and
+// "resumed" if the member never gave it up.
+func (t *Tenure) Cause() string { return t.cause }

@@ -92,6 +92,26 @@ type RateLimit struct {
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Burst int32 `json:"burst,omitempty"`
+
+	// WriteQPS is how much of qps may be requests that change something. By default all of it may.
+	// +kubebuilder:validation:XValidation:rule="self >= 0.01 && self <= 1000000.0",message="must be from 0.01 to 1000000"
+	// +optional
+	WriteQPS float64 `json:"writeQPS,omitempty"`
+
+	// MaxInFlight is how many requests may be open at once, though each replica may
+	// always have one. By default only the workers limit it.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	MaxInFlight int32 `json:"maxInFlight,omitempty"`
+
+	// ResyncPercent is how much of qps the checks for drift may use. If that cannot cover
+	// the resync period, the period is multiplied and the ShardPool says so.
+	// +kubebuilder:default=50
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	ResyncPercent int32 `json:"resyncPercent,omitempty"`
 }
 
 // ForgejoInstanceStatus is what the server said when it last answered.

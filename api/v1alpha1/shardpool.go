@@ -12,6 +12,12 @@ type ShardPoolSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=256
 	Shards int32 `json:"shards"`
+
+	// MaxReconcilesPerTenant is how many reconciles one namespace may run at once on one
+	// replica; more wait. The default, 0, is no cap.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxReconcilesPerTenant int32 `json:"maxReconcilesPerTenant,omitempty"`
 }
 
 // ShardPoolStatus is the state of the fleet.
@@ -37,6 +43,17 @@ type ShardPoolStatus struct {
 	// +optional
 	UnheldShards int32 `json:"unheldShards"`
 
+	// ResyncMultiplier is the largest among the overloaded servers, or 1 if there is none.
+	// +optional
+	ResyncMultiplier int32 `json:"resyncMultiplier,omitempty"`
+
+	// Overloaded lists the servers whose budget cannot cover the resync period.
+	// +listType=map
+	// +listMapKey=server
+	// +kubebuilder:validation:MaxItems=1024
+	// +optional
+	Overloaded []Overload `json:"overloaded,omitempty"`
+
 	// Members are the live replicas.
 	// +listType=map
 	// +listMapKey=name
@@ -58,6 +75,16 @@ type ShardPoolStatus struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Overload says that a server's objects are resynced less often than was asked for.
+type Overload struct {
+	// Server is its URL.
+	// +kubebuilder:validation:MaxLength=4096
+	Server string `json:"server"`
+
+	// ResyncMultiplier is by how much their resync periods are multiplied.
+	ResyncMultiplier int32 `json:"resyncMultiplier"`
 }
 
 // PoolMember is one replica.
@@ -98,6 +125,7 @@ type LeaseHistory struct {
 // +kubebuilder:printcolumn:name="Shards",type=integer,JSONPath=`.spec.shards`
 // +kubebuilder:printcolumn:name="Held",type=integer,JSONPath=`.status.heldShards`
 // +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Resync-Multiplier",type=integer,JSONPath=`.status.resyncMultiplier`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="self.metadata.name == 'forgefleet'",message="a cluster has one ShardPool, and its name is forgefleet"
 type ShardPool struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/ring"
@@ -57,7 +58,10 @@ func TestVersion(t *testing.T) {
 func TestStatusOutput(t *testing.T) {
 	now := time.Now()
 	shards, _ := ring.Split(3)
-	r := newReport("ns", 3, reconcile.Status{
+	r := newReport("ns", &v1alpha1.ShardPool{
+		Spec:   v1alpha1.ShardPoolSpec{Shards: 3},
+		Status: v1alpha1.ShardPoolStatus{Overloaded: []v1alpha1.Overload{{Server: "https://git", ResyncMultiplier: 4}}},
+	}, reconcile.Status{
 		Members: []reconcile.MemberStatus{
 			{Name: "a", Draining: true, RenewedAt: now, LeaseDuration: 10 * time.Second},
 			{Name: "b", RenewedAt: now.Add(-time.Minute), LeaseDuration: 10 * time.Second},
@@ -81,7 +85,7 @@ SHARD     HOLDER   OBJECTS   EDITS   RETRIES   RESYNCS
 170-255   <none>   0         0       0         0
 
 BUDGET        QPS    BURST
-https://git   3.3    5
+https://git   3.3    5   (resync period × 4)
   a           1.65   3
 `,
 		{output: "json", watch: true}: `{"namespace":"ns","members":[` +
@@ -90,7 +94,7 @@ https://git   3.3    5
 			`{"name":"000-084","holder":"a","objects":9,"backlog":{"edit":1,"retry":2,"resync":3}},` +
 			`{"name":"085-169","holder":"b","objects":4,"backlog":{"edit":0,"retry":0,"resync":0}},` +
 			`{"name":"170-255","holder":"","objects":0,"backlog":{"edit":0,"retry":0,"resync":0}}],"budgets":[` +
-			`{"server":"https://git","qps":3.3,"burst":5,"grants":{"a":{"qps":1.65,"burst":3}}}]}` + "\n",
+			`{"server":"https://git","qps":3.3,"burst":5,"grants":{"a":{"qps":1.65,"burst":3}},"slowed":false,"resyncMultiplier":4}]}` + "\n",
 	} {
 		if diff := cmp.Diff(want, string(command.render(r))); diff != "" {
 			t.Errorf("-o %s:\n%s", command.output, diff)

@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/ring"
 )
@@ -64,6 +65,9 @@ type budgetReport struct {
 	Server string `json:"server"`
 	limit
 	Grants map[string]limit `json:"grants"`
+	// Slowed means that the server's replies have made the fleet hold back.
+	Slowed           bool  `json:"slowed"`
+	ResyncMultiplier int32 `json:"resyncMultiplier"`
 }
 
 type limit struct {
@@ -76,7 +80,7 @@ func (l limit) columns() string {
 }
 
 // newReport lists the pool's shards, whether or not they have a Lease, and any other that is still held.
-func newReport(namespace string, shards int, status reconcile.Status, now time.Time) report {
+func newReport(namespace string, pool *v1alpha1.ShardPool, status reconcile.Status, now time.Time) report {
 	r := report{Namespace: namespace, Members: []memberReport{}, Shards: []shardReport{}, Budgets: []budgetReport{}}
 	for _, m := range status.Members {
 		member := memberReport{Name: m.Name, State: "Active"}
@@ -95,7 +99,7 @@ func newReport(namespace string, shards int, status reconcile.Status, now time.T
 	}
 
 	byName := map[string]shardReport{}
-	wanted, _ := ring.Split(shards) // With no pool, only the held ones are listed.
+	wanted, _ := ring.Split(int(pool.Spec.Shards)) // With no pool, only the held ones are listed.
 	for _, s := range wanted {
 		byName[s.String()] = shardReport{Name: s.String()}
 	}
@@ -111,7 +115,12 @@ func newReport(namespace string, shards int, status reconcile.Status, now time.T
 	}
 
 	for _, b := range status.Budgets {
-		budget := budgetReport{Server: b.Server, limit: limit{b.Limit.QPS, b.Limit.Burst}, Grants: map[string]limit{}}
+		budget := budgetReport{Server: b.Server, limit: limit{b.Limit.QPS, b.Limit.Burst}, Grants: map[string]limit{}, Slowed: b.Slowed, ResyncMultiplier: 1}
+		for _, overload := range pool.Status.Overloaded {
+			if overload.Server == b.Server {
+				budget.ResyncMultiplier = overload.ResyncMultiplier
+			}
+		}
 		for name, grant := range b.Grants {
 			budget.Grants[name] = limit{grant.QPS, grant.Burst}
 		}
@@ -143,7 +152,14 @@ func (r report) print(out *bytes.Buffer, wide bool) {
 		}
 	}
 	for _, b := range r.Budgets {
-		budgets = append(budgets, b.Server+"\t"+b.columns())
+		row := b.Server + "\t" + b.columns()
+		if b.Slowed {
+			row += "   (slowed by the server's replies)"
+		}
+		if b.ResyncMultiplier > 1 {
+			row += fmt.Sprintf("   (resync period × %d)", b.ResyncMultiplier)
+		}
+		budgets = append(budgets, row)
 		for _, name := range slices.Sorted(maps.Keys(b.Grants)) {
 			budgets = append(budgets, "  "+name+"\t"+b.Grants[name].columns())
 		}

@@ -53,7 +53,7 @@ share out the shards. On SIGTERM a replica hands its shards over before it exits
 	cluster.addFlags(flags)
 	flags.StringVarP(&opts.Namespace, "namespace", "n", ownNamespace(), "namespace for the fleet's Leases")
 	flags.Int32Var(&opts.Shards, "shards", reconcile.DefaultShards, "number of shards, 1 to 256; used only to make the ShardPool when there is none")
-	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once")
+	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once for each server")
 	flags.DurationVar(&opts.ResyncPeriod, "resync-period", reconcile.DefaultResyncPeriod, "how often each object is checked for drift, unless its instance says otherwise")
 	flags.DurationVar(&opts.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "silence after which others evict this replica")
 	flags.DurationVar(&opts.Timings.RenewDeadline, "renew-deadline", timings.RenewDeadline, "how long this replica works on without a successful heartbeat")

@@ -105,7 +105,7 @@ func (s *statusCommand) read(ctx context.Context, config *rest.Config, kube clie
 		return report{}, errors.New("no fleet has run in this cluster; start one with: forgefleet run")
 	}
 	status, err := reconcile.Inspect(ctx, config, namespace, operator.FleetName)
-	return newReport(namespace, int(pool.Spec.Shards), status, time.Now()), err
+	return newReport(namespace, &pool, status, time.Now()), err
 }
 
 func (s *statusCommand) render(r report) []byte {

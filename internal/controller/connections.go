@@ -7,10 +7,12 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,10 +33,13 @@ const (
 
 // connections keeps each instance's credentials and open connections on this replica.
 type connections struct {
-	fleet *reconcile.Fleet
+	fleet    *reconcile.Fleet
+	requests *prometheus.CounterVec
 
-	mu     sync.Mutex // guards byName
-	byName map[string]*connection
+	mu      sync.RWMutex // guards everything below
+	byName  map[string]*connection
+	servers map[string]string    // by instance name
+	listed  map[[2]string]*lists // by server and instance name
 }
 
 type connection struct {
@@ -49,31 +54,57 @@ type connection struct {
 	transport *forgejo.Transport
 }
 
-func newConnections(fleet *reconcile.Fleet) *connections {
-	return &connections{fleet: fleet, byName: map[string]*connection{}}
+func newConnections(fleet *reconcile.Fleet, requests *prometheus.CounterVec) *connections {
+	return &connections{fleet: fleet, requests: requests, byName: map[string]*connection{}, listed: map[[2]string]*lists{}}
 }
 
 // follow gives each server its budget, and forgets the instances that are gone.
 func (c *connections) follow(instances []*v1alpha1.ForgejoInstance) {
-	limits, kept := map[string]ratelimit.Limit{}, map[string]*connection{}
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	limits, servers := map[string]ratelimit.Limit{}, map[string]string{}
 	for _, instance := range instances {
-		if conn := c.byName[instance.Name]; conn != nil {
-			kept[instance.Name] = conn
-		}
 		server, err := forgejo.NormalizeURL(instance.Spec.URL)
 		if err != nil {
 			continue
 		}
-		limit := ratelimit.Limit{QPS: instance.Spec.RateLimit.QPS, Burst: int(instance.Spec.RateLimit.Burst)}
+		spec := instance.Spec.RateLimit
+		limit := ratelimit.Limit{
+			QPS: spec.QPS, Burst: int(spec.Burst), WriteQPS: spec.WriteQPS, InFlight: int(spec.MaxInFlight),
+			PeriodicQPS: spec.QPS * float64(spec.ResyncPercent) / 100,
+		}
 		if other, shared := limits[server]; shared {
 			limit = limit.Lowest(other)
 		}
-		limits[server] = limit
+		limits[server], servers[instance.Name] = limit, server
 	}
-	c.byName = kept
 	c.fleet.SetLimits(limits)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.servers = servers
+	maps.DeleteFunc(c.listed, func(key [2]string, _ *lists) bool { return servers[key[1]] != key[0] })
+	for name := range c.byName {
+		if servers[name] == "" {
+			delete(c.byName, name)
+			c.requests.DeletePartialMatch(prometheus.Labels{"forgejo_instance": name})
+		}
+	}
+}
+
+// server returns an instance's normalized URL, or "" if it has none.
+func (c *connections) server(name string) string {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.servers[name]
+}
+
+func (c *connections) lists(server, name string) *lists {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := [2]string{server, name}
+	if c.listed[key] == nil {
+		c.listed[key] = newLists()
+	}
+	return c.listed[key]
 }
 
 func (c *connections) connection(name string) *connection {
@@ -106,7 +137,7 @@ func (c *connections) client(ctx context.Context, instance *v1alpha1.ForgejoInst
 	}
 	return &forgejo.Client{
 		URL:       server,
-		Transport: c.fleet.Transport(server, transport),
+		Transport: c.fleet.Transport(server, countingTransport{c.requests, instance.Name, transport}),
 		UserAgent: func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.fleet.Member()) },
 		// The client keeps its token, so that one meant for the instance's next url never goes to this one.
 		Token: func(ctx context.Context, rejected string) (string, error) {

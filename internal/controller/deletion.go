@@ -78,6 +78,9 @@ func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (e
 				"the id of %s %s belongs to another one now, which was left alone", p.kind.noun, p.status.RemoteName)
 		case !absent(err):
 			return err
+		case policy != v1alpha1.DeletionOrphan && (!p.seesEverything() || p.status.Server != p.api.URL):
+			p.event(corev1.EventTypeWarning, v1alpha1.ReasonNotFound, "deletionPolicy %s was not carried out: the instance's token finds no %s %s, "+
+				"which may still exist at %s", policy, p.kind.noun, p.status.RemoteName, p.status.Server)
 		}
 	}
 

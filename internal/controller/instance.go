@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
@@ -28,12 +30,30 @@ func instanceDue(instance *v1alpha1.ForgejoInstance) queue.Class {
 	return queue.None
 }
 
+// probePeriod is the longest time between two checks of a server. While it is down,
+// they stand in for all its resources' retries.
+func probePeriod(instance *v1alpha1.ForgejoInstance) time.Duration {
+	if instanceSubject(instance).ready().Reason == v1alpha1.ReasonInstanceUnreachable {
+		return 10 * time.Second
+	}
+	return secretTTL
+}
+
+// checkInstancesOf has a server checked now, because some replica's requests to it are failing.
+func (c *controllers) checkInstancesOf(server string) {
+	for _, instance := range c.instances.List() {
+		if instanceSubject(instance).isReady() && c.connections.server(instance.Name) == server {
+			c.instances.Wake(client.ObjectKeyFromObject(instance))
+		}
+	}
+}
+
 // instanceReconciler checks that a server answers and takes the token. Other resources
 // send it nothing while it does not.
 type instanceReconciler struct{ *controllers }
 
 func (c instanceReconciler) Reconcile(ctx context.Context, instance *v1alpha1.ForgejoInstance) (ctrl.Result, error) {
-	r := c.reporterFor(instanceSubject(instance))
+	r := c.reporterFor("ForgejoInstance", instanceSubject(instance))
 	switch {
 	case r.released():
 		return ctrl.Result{}, nil
@@ -59,6 +79,8 @@ func (c instanceReconciler) Reconcile(ctx context.Context, instance *v1alpha1.Fo
 }
 
 func (c instanceReconciler) probe(ctx context.Context, instance *v1alpha1.ForgejoInstance) error {
+	// All the server's resources go by the verdict, so it does not queue behind them.
+	ctx = ratelimit.WithPriority(ctx, ratelimit.Urgent)
 	c.connections.expire(instance.Name)
 	api, err := c.connections.client(ctx, instance)
 	if err != nil {

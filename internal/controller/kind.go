@@ -42,6 +42,8 @@ type external interface {
 
 	// findByID returns the object that the status identifies.
 	findByID(context.Context) (remote, error)
+	// findListed returns it from a list page, if that is cheaper than findByID, and is otherwise absent.
+	findListed(context.Context, *lists) (remote, error)
 	// findByName returns the object that has the wanted name. It needs resolve.
 	findByName(context.Context) (remote, error)
 	// findMarked returns the objects that carry the marker, whatever their names.

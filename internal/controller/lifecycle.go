@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -32,6 +31,8 @@ func lifecycleOf[T client.Object](c *controllers, kind managedKind, open func(*p
 		Finalizer:  v1alpha1.Finalizer,
 		Due:        func(obj T) queue.Class { return l.begin(obj).due() },
 		Period:     func(obj T) time.Duration { return resyncPeriodOf(c.instanceOf(kind.parts(obj).spec)) },
+		Lane:       func(obj T) string { return c.connections.server(kind.parts(obj).spec.InstanceRef.Name) },
+		Ready:      func(obj T) bool { return subject{obj, &kind.parts(obj).status.ReconcileStatus}.isReady() },
 		Needs: func(obj T) []string {
 			p := l.begin(obj)
 			needs := append(p.external.needs(), instanceName(p.spec.InstanceRef.Name))
@@ -64,6 +65,8 @@ type pass struct {
 	api      *forgejo.Client
 	// busy means that there is work pending, which an outage is then reported to hold up.
 	busy bool
+	// usingConsent is used up when a new object is recorded, and not by an attempt that fails.
+	usingConsent string
 }
 
 func (l lifecycle[T]) begin(obj T) *pass {
@@ -83,7 +86,7 @@ func (p *pass) due() queue.Class {
 		return queue.Edit
 	}
 	switch obstacle := p.obstacle(); {
-	case obstacle == nil && p.status.WaitingFor == "",
+	case obstacle == nil && (p.status.WaitingFor == "" || p.awaitsUnmanagedOrganization()),
 		obstacle != nil && (p.subject.shows(obstacle) || obstacle.outage && p.subject.atRest()):
 		return queue.None
 	default:
@@ -96,7 +99,7 @@ func (l lifecycle[T]) Reconcile(ctx context.Context, obj T) (ctrl.Result, error)
 	if p.subject.released() {
 		return ctrl.Result{}, nil
 	}
-	p.reporter, p.busy = l.reporterFor(p.subject), !p.subject.atRest()
+	p.reporter, p.busy = l.reporterFor(l.kind.name, p.subject), !p.subject.atRest()
 
 	err := p.obstacle().orNil()
 	if err == nil && p.subject.deleting() {
@@ -106,8 +109,12 @@ func (l lifecycle[T]) Reconcile(ctx context.Context, obj T) (ctrl.Result, error)
 	} else if err == nil {
 		err = p.sync(ctx)
 	}
-	if cause := problemOf(err); cause != nil && cause.outage && !p.busy {
-		return ctrl.Result{}, cause.retry()
+	if cause := problemOf(err); cause != nil && cause.outage && !p.busy && ctx.Err() == nil {
+		// An object at rest does not report an outage. Once its instance does, it stops retrying too.
+		if p.reporter.count(cause.reason); cause.remedy == byRetry {
+			return ctrl.Result{}, cause
+		}
+		return ctrl.Result{}, ctrl.TerminalError(cause)
 	}
 	return ctrl.Result{}, p.reporter.conclude(ctx, err, fmt.Sprintf("%s %s is as specified", p.kind.noun, p.status.RemoteName))
 }
@@ -117,12 +124,13 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
 		return err
 	}
+	if verified, err := p.verifiedByList(ctx); verified || err != nil {
+		return err
+	}
 	if p.spec.ManagementPolicy == v1alpha1.Observe {
 		return p.observe(ctx)
 	}
-	ready := p.subject.ready()
-	wasInLine := ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == p.subject.obj.GetGeneration()
-	id := p.status.ID
+	wasInLine, id := p.subject.isReady(), p.status.ID
 
 	object, err := p.locate(ctx)
 	if err != nil {
@@ -138,6 +146,7 @@ func (p *pass) sync(ctx context.Context) (err error) {
 		}
 		if wasInLine && id == p.status.ID {
 			p.event(corev1.EventTypeNormal, "DriftCorrected", "restored %s", strings.Join(drift, ", "))
+			p.metrics.corrections.WithLabelValues(p.kind.name).Inc()
 		}
 	}
 	return p.sweep(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 var organizationKind = managedKind{
@@ -73,6 +74,25 @@ func (o organization) findByID(ctx context.Context) (remote, error) {
 	return found[0], nil
 }
 
+// findListed takes the creation time on trust, since the list lacks it. Every write checks it first.
+func (o organization) findListed(ctx context.Context, l *lists) (remote, error) {
+	status := &o.obj.Status
+	org, err := l.organization(ctx, o.pass.api, status.ID, func() int { return o.pass.organizations.Held(organizationsOf(o.obj)) })
+	if err != nil || status.CreatedAt == nil {
+		return nil, cmp.Or(err, errAbsent)
+	}
+	return remoteOrganization{o, org, forgejo.Account{Created: status.CreatedAt.Time, HTMLURL: status.URL}}, nil
+}
+
+func organizationsOf(org *v1alpha1.ForgejoOrganization) string {
+	return org.Spec.InstanceRef.Name + " organizations"
+}
+
+// organizationPhase is one for all of an instance's, so that one reading of the list serves them.
+func organizationPhase(org *v1alpha1.ForgejoOrganization) float64 {
+	return queue.Phase(organizationsOf(org))
+}
+
 func (o organization) findMarked(ctx context.Context, marker string) ([]remote, error) {
 	return o.search(ctx, func(org forgejo.Organization) bool { return strings.Contains(org.Description, marker) })
 }
@@ -99,7 +119,13 @@ func (o organization) create(ctx context.Context, marker string) (remote, error)
 	profile.Description = marker
 	org, err := o.pass.api.CreateOrganization(ctx, o.wantedName(), profile)
 	if err != nil {
-		return nil, o.explainClash(ctx, err)
+		// If an organization has the name, the lifecycle finds out whose it is.
+		if forgejo.StatusOf(err) == http.StatusUnprocessableEntity {
+			if _, findErr := o.pass.api.Organization(ctx, o.wantedName()); absent(findErr) {
+				err = o.explainClash(ctx, err)
+			}
+		}
+		return nil, err
 	}
 	return o.complete(ctx, org)
 }
@@ -112,9 +138,6 @@ func (o organization) explainClash(ctx context.Context, refusal error) error {
 	account, err := o.pass.api.Account(ctx, o.wantedName())
 	if err != nil || account.ID == o.obj.Status.ID {
 		return refusal
-	}
-	if _, err := o.pass.api.Organization(ctx, account.Login); !absent(err) && o.obj.Status.ID == 0 {
-		return refusal // The lifecycle finds out whose it is.
 	}
 	return stalled(v1alpha1.ReasonAlreadyExists, "a user or another organization has the name %s; choose another spec.name", account.Login)
 }

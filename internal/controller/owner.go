@@ -22,12 +22,20 @@ func organizationResource(key types.NamespacedName) string {
 	return organizationKind.name + " " + key.String()
 }
 
-func organizationCalled(name string) string { return "organization " + strings.ToLower(name) }
+const calledPrefix = "organization "
+
+func organizationCalled(name string) string { return calledPrefix + strings.ToLower(name) }
+
+// awaitsUnmanagedOrganization reports whether the resource waits for an organization that the
+// server lacks and that no resource has brought yet. Until one does, only its retries can tell.
+func (p *pass) awaitsUnmanagedOrganization() bool {
+	return strings.HasPrefix(p.status.WaitingFor, calledPrefix) && len(p.organizations.Find(p.status.WaitingFor)) == 0
+}
 
 func organizationWithID(id int64) string { return fmt.Sprint("organization #", id) }
 
 func organizationNames(org *v1alpha1.ForgejoOrganization) []string {
-	names := []string{organizationResource(client.ObjectKeyFromObject(org))}
+	names := []string{organizationResource(client.ObjectKeyFromObject(org)), organizationsOf(org)}
 	if owning(org.Status.Origin) {
 		names = append(names, organizationCalled(org.Status.RemoteName), organizationWithID(org.Status.ID))
 	}
@@ -128,7 +136,7 @@ func (o *owner) verify(account forgejo.Account) error {
 
 func (o *owner) missing() *problem {
 	if o.ID == 0 {
-		return passing(v1alpha1.ReasonDependencyNotReady, "the server has no organization %s; create it, or correct spec.organizationRef", o.RemoteName)
+		return passing(v1alpha1.ReasonDependencyNotReady, "the server has no organization %s; create it, or correct spec.organizationRef", o.RemoteName).on(o.need())
 	}
 	return passing(v1alpha1.ReasonDependencyNotReady, "the organization of %s is no longer on the server as %s; that resource's next resync tells more", o.need(), o.RemoteName)
 }

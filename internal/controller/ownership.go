@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -49,6 +51,7 @@ func (p *pass) record(object remote, origin v1alpha1.Origin) {
 // replaces its reason, whoever holds the shard treats the resource as an edit.
 func (p *pass) checkpoint(ctx context.Context, object remote, origin v1alpha1.Origin) error {
 	p.record(object, origin)
+	p.status.UsedConsent = cmp.Or(p.usingConsent, p.status.UsedConsent)
 	p.subject.set(waiting(v1alpha1.ReasonProgressing, "%s %s is being set up", p.kind.noun, p.status.RemoteName), "")
 	return p.reporter.store(ctx)
 }
@@ -85,17 +88,28 @@ func (p *pass) locate(ctx context.Context) (remote, error) {
 		return object, err
 	}
 
-	if consent, ok := p.consent("recreate"); ok {
-		p.status.UsedConsent = consent
-	} else if isMismatch(err) {
+	consent, consented := p.consent("recreate")
+	switch {
+	case consented:
+		p.usingConsent = consent
+	case isMismatch(err):
 		return nil, err
-	} else if err := p.mayRemake(ctx); err != nil {
-		return nil, err
+	default:
+		if err := p.mayRemake(ctx); err != nil {
+			return nil, err
+		}
 	}
+	// The status keeps the old identity until there is a new one: the object may only be out of the token's sight.
 	p.busy = true
-	p.event(corev1.EventTypeWarning, "Recreating", "%s %s is gone from the server and is made again", p.kind.noun, p.status.RemoteName)
-	return p.establish(ctx)
+	if object, err = p.establish(ctx); err == nil {
+		p.event(corev1.EventTypeWarning, "Recreated", "%s %s was gone from the server, and this resource has a new one", p.kind.noun, p.status.RemoteName)
+	}
+	return object, err
 }
+
+// seesEverything reports whether a 404 proves that an object is gone. To anyone but a
+// site admin, the server says the same of what is private.
+func (p *pass) seesEverything() bool { return ptr.Deref(p.instance.Status.Admin, false) }
 
 // mayRemake returns nil if an object that is gone is to be made again without consent.
 func (p *pass) mayRemake(ctx context.Context) error {
@@ -107,6 +121,9 @@ func (p *pass) mayRemake(ctx context.Context) error {
 		return p.mismatch("another one has its name")
 	case err != nil && !nameIsFree(err):
 		return err
+	case !p.seesEverything():
+		return passing(v1alpha1.ReasonRemoteDeleted, "%s %s was deleted on the server, or is hidden from the instance's token, which is not a site admin's; "+
+			"give that token access, or, to make a new one, %s", p.kind.noun, p.status.RemoteName, askConsent("recreate"))
 	case !p.kind.remade:
 		return stalled(v1alpha1.ReasonRemoteDeleted, "%s %s was deleted on the server; delete this resource too, or, to make a new one, %s",
 			p.kind.noun, p.status.RemoteName, askConsent("recreate"))
@@ -118,8 +135,9 @@ func (p *pass) mayRemake(ctx context.Context) error {
 // establish gets the resource an object: one that it created before a crash, one that
 // it may adopt, or a new one.
 func (p *pass) establish(ctx context.Context) (remote, error) {
-	p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
-
+	if !p.owns() {
+		p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
+	}
 	object, err := p.external.findByName(ctx)
 	if err != nil && !nameIsFree(err) {
 		return nil, err

@@ -96,7 +96,8 @@ func problemOf(err error) *problem {
 		return passing(v1alpha1.ReasonUnauthorized,
 			"the server rejects the token (%v); put a valid one into the Secret that the instance's tokenSecretRef names", failure).asOutage()
 	case status == http.StatusForbidden, status == http.StatusRequestEntityTooLarge, status == http.StatusLocked:
-		return stalled(v1alpha1.ReasonForbidden,
+		// It backs off, because no watch sees a token's rights or a quota change.
+		return passing(v1alpha1.ReasonForbidden,
 			"the server does not allow it (%v); check the server's limits, and the rights and scopes of the instance's token", failure)
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
 		return stalled(v1alpha1.ReasonInvalidSpec, "the server refuses the spec (%v); correct it", failure)
@@ -113,7 +114,7 @@ func unreachable(failure *forgejo.Error) *problem {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](failure)
 	switch {
 	case untrusted:
-		wayOut = "check the host in the instance's url, and name the server's CA in its tls.caSecretRef"
+		wayOut = "check that certificate and the host in the instance's url, and name the server's CA in its tls.caSecretRef"
 	case notTLS:
 		wayOut = "the server does not speak TLS there, so check the scheme and port in the instance's url"
 	case forgejo.IsRedirect(failure):

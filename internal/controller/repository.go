@@ -48,6 +48,27 @@ func (r *repository) findByID(ctx context.Context) (remote, error) {
 	return r.found(r.pass.api.RepositoryByID(ctx, r.obj.Status.ID))
 }
 
+func (r *repository) findListed(ctx context.Context, l *lists) (remote, error) {
+	id := r.obj.Status.ID
+	return r.found(l.repositories.find(ctx, id, r.pass.api.RepositoryPage, func() bool {
+		return r.pass.repositories.Held(blockName(r.obj.Spec.InstanceRef.Name, id)) >= pageCost
+	}))
+}
+
+func repositoryNames(repo *v1alpha1.ForgejoRepository) []string {
+	if repo.Status.ID == 0 {
+		return nil
+	}
+	return []string{blockName(repo.Spec.InstanceRef.Name, repo.Status.ID)}
+}
+
+func repositoryPhase(repo *v1alpha1.ForgejoRepository) float64 {
+	if repo.Status.ID == 0 {
+		return 0
+	}
+	return blockPhase(repo.Spec.InstanceRef.Name, repo.Status.ID)
+}
+
 func (r *repository) findByName(ctx context.Context) (remote, error) {
 	repo, err := r.pass.api.Repository(ctx, r.owner.RemoteName, r.name())
 	if err != nil {
@@ -88,8 +109,8 @@ func (r *repository) create(ctx context.Context, marker string) (remote, error) 
 		request.TrustModel, request.ObjectFormatName = init.TrustModel, init.ObjectFormatName
 	}
 	repo, err := r.pass.api.CreateRepository(ctx, r.owner.RemoteName, request)
-	if spec.Init != nil && forgejo.StatusOf(err) == http.StatusInternalServerError {
-		err = cmp.Or(r.unknownTemplate(ctx), err)
+	if spec.Init != nil && err != nil {
+		err = r.explainInit(ctx, err)
 	}
 	return r.found(repo, err)
 }

@@ -2,13 +2,29 @@ package controller
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"net/http"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
+
+const applyAgain = "delete this resource and apply it again"
+
+// explainInit adds to a refused create what spec.init may have to do with it.
+func (r *repository) explainInit(ctx context.Context, refusal error) error {
+	if forgejo.StatusOf(refusal) == http.StatusInternalServerError {
+		return cmp.Or(r.unknownTemplate(ctx), refusal)
+	}
+	if p := problemOf(refusal); p != nil && p.reason == v1alpha1.ReasonInvalidSpec {
+		p.message += "; to change spec.init, " + applyAgain
+		return p
+	}
+	return refusal
+}
 
 // unknownTemplate names a template that the server lacks, to which a create answers only 500.
 func (r *repository) unknownTemplate(ctx context.Context) error {
@@ -24,7 +40,7 @@ func (r *repository) unknownTemplate(ctx context.Context) error {
 		for _, template := range field.templates {
 			if template != "" && absent(r.pass.api.CheckTemplate(ctx, field.set, template)) {
 				return stalled(v1alpha1.ReasonInvalidSpec, "spec.init.%s: the server has no template %q (letter case matters); "+
-					"delete this resource and apply it again with one that it has", field.name, template)
+					applyAgain+" with one that it has", field.name, template)
 			}
 		}
 	}
@@ -46,7 +62,7 @@ func (r remoteRepository) finishReadme(ctx context.Context) error {
 		err = r.pass.api.UpdateFile(ctx, r.has.Owner.Login, r.has.Name, path, readme, "Add the description to the README")
 	}
 	// If the file is gone or protected by now, it is its users' and no longer ours to tidy.
-	if p := problemOf(err); absent(err) || p != nil && p.remedy == byChange {
+	if p := problemOf(err); absent(err) || p != nil && (p.reason == v1alpha1.ReasonForbidden || p.reason == v1alpha1.ReasonInvalidSpec) {
 		return nil
 	}
 	return err

@@ -56,6 +56,12 @@ func (s subject) ready() metav1.Condition {
 	return metav1.Condition{}
 }
 
+// isReady reports whether the current spec is in effect.
+func (s subject) isReady() bool {
+	ready := s.ready()
+	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == s.obj.GetGeneration()
+}
+
 // edited reports whether the resource asks for something that has not been attempted to the end.
 func (s subject) edited() bool {
 	return s.status.ObservedGeneration != s.obj.GetGeneration() ||
@@ -119,11 +125,12 @@ func (s subject) set(p *problem, readyMessage string) {
 type reporter struct {
 	subject
 	*controllers
+	kind   string
 	stored client.Object
 }
 
-func (c *controllers) reporterFor(s subject) *reporter {
-	return &reporter{subject: s, controllers: c, stored: s.obj.DeepCopyObject().(client.Object)}
+func (c *controllers) reporterFor(kind string, s subject) *reporter {
+	return &reporter{subject: s, controllers: c, kind: kind, stored: s.obj.DeepCopyObject().(client.Object)}
 }
 
 // store is a compare-and-swap, so a former holder or a stale cache cannot overwrite a newer status.
@@ -146,22 +153,20 @@ func (r *reporter) conclude(ctx context.Context, err error, readyMessage string)
 	}
 	before := r.ready().Reason
 	r.set(p, readyMessage)
+	r.count(r.ready().Reason)
 	if err := r.store(ctx); err != nil || p == nil {
 		return err
 	}
 	if p.reason != before && (p.remedy == byRetry || p.remedy == byChange) {
 		r.recorder.Event(r.obj, corev1.EventTypeWarning, p.reason, p.message)
 	}
-	return p.retry()
-}
-
-// retry returns the problem as an error if it should back off, and otherwise nil.
-func (p *problem) retry() error {
 	if p.remedy == byRetry {
 		return p
 	}
 	return nil
 }
+
+func (r *reporter) count(reason string) { r.metrics.reconciles.WithLabelValues(r.kind, reason).Inc() }
 
 // release removes the finalizer.
 func (r *reporter) release(ctx context.Context) error {
@@ -171,5 +176,6 @@ func (r *reporter) release(ctx context.Context) error {
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("removing the finalizer: %w", err)
 	}
+	r.count("Deleted")
 	return nil
 }

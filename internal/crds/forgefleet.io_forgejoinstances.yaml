@@ -77,10 +77,34 @@ spec:
                     maximum: 1000000
                     minimum: 1
                     type: integer
+                  maxInFlight:
+                    description: |-
+                      MaxInFlight is how many requests may be open at once, though each replica may
+                      always have one. By default only the workers limit it.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
                   qps:
                     default: 50
                     description: QPS is the sustained number of requests per second.
                       It may be a fraction.
+                    type: number
+                    x-kubernetes-validations:
+                    - message: must be from 0.01 to 1000000
+                      rule: self >= 0.01 && self <= 1000000.0
+                  resyncPercent:
+                    default: 50
+                    description: |-
+                      ResyncPercent is how much of qps the checks for drift may use. If that cannot cover
+                      the resync period, the period is multiplied and the ShardPool says so.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  writeQPS:
+                    description: WriteQPS is how much of qps may be requests that
+                      change something. By default all of it may.
                     type: number
                     x-kubernetes-validations:
                     - message: must be from 0.01 to 1000000

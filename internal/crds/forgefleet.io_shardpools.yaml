@@ -32,6 +32,9 @@ spec:
     - jsonPath: .status.objects
       name: Objects
       type: integer
+    - jsonPath: .status.resyncMultiplier
+      name: Resync-Multiplier
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -61,6 +64,13 @@ spec:
           spec:
             description: ShardPoolSpec says how the work is divided.
             properties:
+              maxReconcilesPerTenant:
+                description: |-
+                  MaxReconcilesPerTenant is how many reconciles one namespace may run at once on one
+                  replica; more wait. The default, 0, is no cap.
+                format: int32
+                minimum: 0
+                type: integer
               shards:
                 description: |-
                   Shards is the number of parts that the replicas share out. Changing it reshards
@@ -210,6 +220,36 @@ spec:
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
+                type: integer
+              overloaded:
+                description: Overloaded lists the servers whose budget cannot cover
+                  the resync period.
+                items:
+                  description: Overload says that a server's objects are resynced
+                    less often than was asked for.
+                  properties:
+                    resyncMultiplier:
+                      description: ResyncMultiplier is by how much their resync periods
+                        are multiplied.
+                      format: int32
+                      type: integer
+                    server:
+                      description: Server is its URL.
+                      maxLength: 4096
+                      type: string
+                  required:
+                  - resyncMultiplier
+                  - server
+                  type: object
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-map-keys:
+                - server
+                x-kubernetes-list-type: map
+              resyncMultiplier:
+                description: ResyncMultiplier is the largest among the overloaded
+                  servers, or 1 if there is none.
+                format: int32
                 type: integer
               unheldShards:
                 description: UnheldShards is the number of shards that have none.

@@ -151,3 +151,15 @@ func TestPager(t *testing.T) {
 		})
 	}
 }
+
+func TestExpiredCertificateReadsTheSameEveryTime(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	config := server.Client().Transport.(*http.Transport).TLSClientConfig
+	config.Time = func() time.Time { return time.Now().AddDate(200, 0, 0) }
+	c := clientFor(server.URL, token)
+	c.Transport = forgejo.NewTransport(config, time.Minute)
+	if _, err := c.Self(t.Context()); fmt.Sprint(err) != "GET /api/v1/user: the server's certificate has expired or is not yet valid" {
+		t.Errorf("got %v", err)
+	}
+}

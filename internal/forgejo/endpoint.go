@@ -80,6 +80,9 @@ func (e endpoint[In, Out]) exchange(ctx context.Context, c *Client, in In, args 
 	return out, r.header, err
 }
 
+// PageSize is the most that a list page holds, unless the server is set to less.
+const PageSize = 50
+
 // paging ends the pattern of every list. Without it, Gitea often returns everything
 // and Forgejo the first 30.
 const paging = "limit=50&page={page}"

@@ -2,6 +2,7 @@ package forgejo
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,13 +77,16 @@ func refusal(method, path string, r reply, token string) *Error {
 	return e
 }
 
-// describe leaves out what differs between attempts, such as the local port.
+// describe leaves out what differs between attempts, such as the local port and the time.
 func describe(err error) string {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return "no such host: " + dns.Name
 		}
 		return "cannot look up " + dns.Name
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return "the server's certificate has expired or is not yet valid"
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Op + ": " + op.Err.Error()

@@ -55,6 +55,11 @@ func (c *Client) Organizations(ctx context.Context) ([]Organization, error) {
 	return collect(ctx, c, listOrganizations, func(page []Organization) []Organization { return page })
 }
 
+// CountOrganizations returns how many the token can see.
+func (c *Client) CountOrganizations(ctx context.Context) (int, error) {
+	return count(ctx, c, listOrganizations)
+}
+
 // CountRepositories returns how many repositories an organization has.
 func (c *Client) CountRepositories(ctx context.Context, org string) (int, error) {
 	return count(ctx, c, listOrganizationRepos, org)

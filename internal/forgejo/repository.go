@@ -99,6 +99,7 @@ var (
 	getRepository      = define[none, Repository](http.MethodGet, "/repos/{owner}/{repo}")
 	getRepositoryByID  = define[none, Repository](http.MethodGet, "/repositories/{id}")
 	searchRepositories = define[none, searchResults](http.MethodGet, "/repos/search?q={q}&includeDesc=true&sort=id&order=asc&"+paging)
+	listRepositories   = define[none, searchResults](http.MethodGet, "/repos/search?sort=id&order=asc&"+paging)
 	listBranches       = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
 	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
 	getFile            = define[none, File](http.MethodGet, "/repos/{owner}/{repo}/contents/{filepath}")
@@ -122,6 +123,14 @@ func (c *Client) RepositoryByID(ctx context.Context, id int64) (Repository, erro
 // SearchRepositories returns those with the text in their name or description, oldest first.
 func (c *Client) SearchRepositories(ctx context.Context, text string) ([]Repository, error) {
 	return collect(ctx, c, searchRepositories, func(page searchResults) []Repository { return page.Data }, text)
+}
+
+// RepositoryPage returns one page, counted from 1, of all that the token can see in
+// the order of their ids, and how many there are in all. Items equal a single GET's.
+func (c *Client) RepositoryPage(ctx context.Context, number int) ([]Repository, int, error) {
+	page, header, err := listRepositories.exchange(ctx, c, none{}, []string{strconv.Itoa(number)})
+	total, _ := totalOf(header)
+	return page.Data, total, err
 }
 
 // HasOneCommit reports whether a repository has a single branch with a single commit.

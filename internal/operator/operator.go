@@ -103,7 +103,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		return err
 	}
 	poolController, err := shardPool.Register(fleet)
-	if err := errors.Join(err, controller.Register(fleet, recorder, opts.ResyncPeriod)); err != nil {
+	if err := errors.Join(err, controller.Register(fleet, recorder, registry, opts.ResyncPeriod)); err != nil {
 		return err
 	}
 	registry.MustRegister(fleet.Collector())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -20,6 +21,8 @@ type Controller struct {
 	pool  *Pool
 	fleet *reconcile.Fleet
 	cache *reconcile.Cache[*v1alpha1.ShardPool]
+	// following keeps an older version of the pool from being handed over after a newer one.
+	following sync.Mutex
 }
 
 // Register adds the ShardPool kind to the fleet.
@@ -34,19 +37,24 @@ func (p *Pool) Register(fleet *reconcile.Fleet) (c *Controller, err error) {
 			return queue.None
 		},
 		Period:   func(*v1alpha1.ShardPool) time.Duration { return time.Minute },
+		Lane:     func(*v1alpha1.ShardPool) string { return "pool" },
 		Shared:   true,
 		OnChange: func() { c.follow() },
 	})
 	return c, err
 }
 
-// follow hands the cached pool's shard count to the fleet, and reports whether the pool is this fleet's.
+// follow hands the cached pool's settings to the fleet, and reports whether the pool is this fleet's.
 func (c *Controller) follow() bool {
+	c.following.Lock()
+	defer c.following.Unlock()
 	pool, ok := c.cache.Get(key)
 	if !ok || pool.Status.Namespace != c.pool.namespace {
 		return false
 	}
 	c.pool.seen(pool)
+	c.fleet.SetTenantLimit(int(pool.Spec.MaxReconcilesPerTenant))
+	c.fleet.SetResyncMultipliers(multipliers(pool.Status.Overloaded))
 	// The schema admits no count that would be refused.
 	return c.fleet.SetShards(c.pool.Shards()) == nil
 }

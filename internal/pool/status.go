@@ -40,7 +40,11 @@ func statusOf(pool *v1alpha1.ShardPool, fleet reconcile.Status) *v1alpha1.ShardP
 	status.UnheldShards = pool.Spec.Shards - status.HeldShards
 	// A shard between holders has no count, and its objects are still there.
 	if counted && status.UnheldShards == 0 && !superseded {
-		status.Objects = objects
+		status.Objects, status.Overloaded = objects, overloads(status.Overloaded, fleet)
+	}
+	status.ResyncMultiplier = 1
+	for _, overload := range status.Overloaded {
+		status.ResyncMultiplier = max(status.ResyncMultiplier, overload.ResyncMultiplier)
 	}
 	for _, m := range fleet.Members {
 		status.Members = append(status.Members, v1alpha1.PoolMember{Name: m.Name, Draining: m.Draining, Shards: shardsOf[m.Name]})
@@ -56,6 +60,10 @@ func statusOf(pool *v1alpha1.ShardPool, fleet reconcile.Status) *v1alpha1.ShardP
 		ready.Message = fmt.Sprintf("the fleet is changing to %d shards", pool.Spec.Shards)
 	default:
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, v1alpha1.ReasonReady, "every shard is held"
+		if status.ResyncMultiplier > 1 {
+			ready.Message += fmt.Sprintf("; the budget cannot cover the resync period, which is multiplied by up to %d: "+
+				"raise the instance's rateLimit.qps, rateLimit.resyncPercent or resyncPeriod", status.ResyncMultiplier)
+		}
 	}
 	meta.SetStatusCondition(&status.Conditions, ready)
 	if ready.Status == metav1.ConditionTrue {

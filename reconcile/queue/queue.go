@@ -8,53 +8,75 @@ import (
 	"time"
 )
 
-// passLimit is how many turns in a row may go past a waiting class, which thereby
-// keeps a tenth of the workers' time.
-const passLimit = 9
-
-// A Queue holds each item at most once, either ready or set for a later time.
-type Queue[T comparable] struct {
-	maxBackground int
-
-	mu         sync.Mutex // guards everything below
-	changed    *sync.Cond
-	items      map[T]*item[T]
-	later      timeline[T]
-	timer      *time.Timer
-	ready      [Edit + 1]rota
-	background int // retries and resyncs between Get and Done
+// A Place says where an item waits.
+type Place struct {
+	// Lane names the set of workers. Each lane has its own, so that one whose work is slow holds up no other.
+	Lane string
+	// Tenant takes turns with the others in its lane and class.
+	Tenant string
+	Class  Class
 }
+
+// A Queue holds each item at most once, either ready or set for a later time. It hands
+// an item out only when there is a worker for it.
+type Queue[T comparable] struct {
+	quotas quotas
+
+	mu          sync.Mutex // guards everything below
+	changed     *sync.Cond
+	items       map[T]*item[T]
+	later       timeline[T]
+	timer       *time.Timer
+	lanes       map[string]*lane
+	tenants     map[string]tenantLoad
+	tenantLimit int
+}
+
+type tenantLoad struct{ all, background int }
 
 type item[T comparable] struct {
-	value  T
-	tenant string
-	class  Class
-	at     time.Time
-	index  int           // in the timeline, until it is ready
-	place  *list.Element // in its rota, once it is ready
+	value T
+	Place
+	at    time.Time
+	index int           // in the timeline, until it is ready
+	place *list.Element // in its rota, once it is ready
 }
 
-// New returns a queue for this many workers. Retries and resyncs leave a quarter of
-// them, and at least one of two or more, free for edits.
+// New returns a queue with this many workers in each lane. Retries and resyncs leave a
+// quarter of them to edits and keep a tenth each, and a tenant leaves an eighth to the others.
 func New[T comparable](workers int) *Queue[T] {
-	q := &Queue[T]{maxBackground: max(1, workers-max(1, workers/4)), items: map[T]*item[T]{}}
+	q := &Queue[T]{quotas: quotasFor(workers), items: map[T]*item[T]{}, lanes: map[string]*lane{}, tenants: map[string]tenantLoad{}}
 	q.changed = sync.NewCond(&q.mu)
 	return q
 }
 
+// SetTenantLimit caps the workers that one tenant has in all lanes together; 0 is no
+// cap. The tenant "" is exempt. Of two or more, one is kept for the tenant's edits.
+func (q *Queue[T]) SetTenantLimit(n int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.tenantLimit = n
+	q.changed.Broadcast()
+}
+
+func (q *Queue[T]) allowed(class Class, tenant string) bool {
+	load := q.tenants[tenant]
+	return q.tenantLimit <= 0 || tenant == "" || load.all < q.tenantLimit && (class == Edit || load.background < max(1, q.tenantLimit-1))
+}
+
 // Set makes the item ready at the given time, in place of whatever was set before.
-// One that is already waiting in that class keeps its turn.
-func (q *Queue[T]) Set(value T, tenant string, class Class, at time.Time) {
+// One that is already waiting in that place keeps its turn.
+func (q *Queue[T]) Set(value T, place Place, at time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := time.Now()
 	if it := q.items[value]; it != nil {
-		if it.class == class && (it.at.Equal(at) || it.place != nil && !at.After(now)) {
+		if it.Place == place && (it.at.Equal(at) || it.place != nil && !at.After(now)) {
 			return
 		}
 		q.remove(it)
 	}
-	it := &item[T]{value: value, tenant: tenant, class: class, at: at}
+	it := &item[T]{value: value, Place: place, at: at}
 	q.items[value] = it
 	heap.Push(&q.later, it)
 	if it.index == 0 {
@@ -74,9 +96,16 @@ func (q *Queue[T]) Remove(value T) {
 func (q *Queue[T]) remove(it *item[T]) {
 	delete(q.items, it.value)
 	if it.place != nil {
-		q.ready[it.class].remove(it.tenant, it.place)
+		q.lanes[it.Lane].ready[it.Class].remove(it.Tenant, it.place)
+		q.tidy(it.Lane)
 	} else {
 		heap.Remove(&q.later, it.index)
+	}
+}
+
+func (q *Queue[T]) tidy(name string) {
+	if q.lanes[name].idle() {
+		delete(q.lanes, name)
 	}
 }
 
@@ -85,8 +114,11 @@ func (q *Queue[T]) promote(now time.Time) {
 	for len(q.later) > 0 && !q.later[0].at.After(now) {
 		it := q.later[0]
 		heap.Pop(&q.later)
-		it.place = q.ready[it.class].push(it.tenant, it)
-		q.changed.Signal()
+		if q.lanes[it.Lane] == nil {
+			q.lanes[it.Lane] = &lane{edits: map[string]int{}}
+		}
+		it.place = q.lanes[it.Lane].ready[it.Class].push(it.Tenant, it)
+		q.changed.Broadcast()
 	}
 	if q.timer != nil {
 		q.timer.Stop()
@@ -100,9 +132,9 @@ func (q *Queue[T]) promote(now time.Time) {
 	}
 }
 
-// Get waits for the next item and takes it out. The caller must pass the class to
-// [Queue.Done] when it has finished. The class is None if ctx has ended.
-func (q *Queue[T]) Get(ctx context.Context) (value T, class Class) {
+// Get waits until an item can have a worker, and takes it out. The caller must pass the
+// place to [Queue.Done] when that work has ended. Its class is None if ctx has ended.
+func (q *Queue[T]) Get(ctx context.Context) (value T, _ Place) {
 	defer context.AfterFunc(ctx, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
@@ -110,60 +142,53 @@ func (q *Queue[T]) Get(ctx context.Context) (value T, class Class) {
 	})()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for ctx.Err() == nil {
-		if class = q.nextClass(); class == None {
-			q.changed.Wait()
-			continue
+	for ; ctx.Err() == nil; q.changed.Wait() {
+		for _, l := range q.lanes {
+			if chosen := l.next(q.quotas, q.allowed); chosen != nil {
+				it := chosen.items.Front().Value.(*item[T])
+				q.count(it.Place, 1)
+				q.remove(it)
+				return it.value, it.Place
+			}
 		}
-		if class != Edit {
-			q.background++
-		}
-		it := q.ready[class].next().Value.(*item[T])
-		q.remove(it)
-		return it.value, class
 	}
-	return value, None
+	return value, Place{}
 }
 
-// Done reports that the work on an item of this class has ended.
-func (q *Queue[T]) Done(class Class) {
+// Done frees the worker that [Queue.Get] gave out with this place.
+func (q *Queue[T]) Done(place Place) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if class == Retry || class == Resync {
-		q.background--
-		q.changed.Signal()
+	q.count(place, -1)
+	q.tidy(place.Lane)
+	q.changed.Broadcast()
+}
+
+func (q *Queue[T]) count(p Place, workers int) {
+	l, load := q.lanes[p.Lane], q.tenants[p.Tenant]
+	l.running[p.Class] += workers
+	if load.all += workers; p.Class != Edit {
+		load.background += workers
+	} else if l.edits[p.Tenant] += workers; l.edits[p.Tenant] == 0 {
+		delete(l.edits, p.Tenant)
+	}
+	if q.tenants[p.Tenant] = load; load.all == 0 {
+		delete(q.tenants, p.Tenant)
 	}
 }
 
-func (q *Queue[T]) nextClass() Class {
-	lowest, turn := Resync, None
-	if q.background >= q.maxBackground {
-		lowest = Edit
-	}
-	for class := Edit; class >= lowest; class-- {
-		r := &q.ready[class]
-		if !r.empty() && (turn == None || r.passed >= passLimit && r.passed > q.ready[turn].passed) {
-			turn = class
-		}
-	}
-	for class := Resync; class <= Edit && turn != None; class++ {
-		if !q.ready[class].empty() {
-			q.ready[class].passed++
-		}
-	}
-	q.ready[turn].passed = 0
-	return turn
-}
-
-// Backlog calls visit for each item that is ready and waits for a worker. The queue
-// is locked meanwhile.
-func (q *Queue[T]) Backlog(visit func(value T, class Class)) {
+// Backlog calls visit for each item that is ready and waits for a worker, with the time
+// that it was set for. The queue is locked meanwhile.
+func (q *Queue[T]) Backlog(visit func(value T, class Class, since time.Time)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for class := Resync; class <= Edit; class++ {
-		for _, l := range q.ready[class].lines {
-			for e := l.items.Front(); e != nil; e = e.Next() {
-				visit(e.Value.(*item[T]).value, class)
+	for _, l := range q.lanes {
+		for class := Resync; class <= Edit; class++ {
+			for _, tenant := range l.ready[class].lines {
+				for e := tenant.items.Front(); e != nil; e = e.Next() {
+					it := e.Value.(*item[T])
+					visit(it.value, class, it.at)
+				}
 			}
 		}
 	}

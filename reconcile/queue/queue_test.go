@@ -17,7 +17,7 @@ import (
 // add makes items ready. An item's tenant is its first letter.
 func add(q *queue.Queue[string], class queue.Class, items ...string) {
 	for _, item := range items {
-		q.Set(item, item[:1], class, time.Now())
+		q.Set(item, queue.Place{Tenant: item[:1], Class: class}, time.Now())
 	}
 }
 
@@ -26,13 +26,13 @@ func take(t *testing.T, q *queue.Queue[string], done bool) string {
 	var items []string
 	for {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Nanosecond)
-		item, class := q.Get(ctx)
+		item, place := q.Get(ctx)
 		cancel()
-		if class == queue.None {
+		if place.Class == queue.None {
 			return strings.Join(items, " ")
 		}
 		if items = append(items, item); done {
-			q.Done(class)
+			q.Done(place)
 		}
 	}
 }
@@ -60,12 +60,12 @@ func TestOrder(t *testing.T) {
 		"an item is removed or put off": {func(q *queue.Queue[string]) {
 			add(q, queue.Edit, "a1", "b1", "c1")
 			q.Remove("a1")
-			q.Set("b1", "b", queue.Edit, time.Now().Add(time.Hour))
+			q.Set("b1", queue.Place{Tenant: "b", Class: queue.Edit}, time.Now().Add(time.Hour))
 		}, "c1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				q := queue.New[string](4)
+				q := queue.New[string](2)
 				tc.fill(q)
 				if got := take(t, q, true); got != tc.want {
 					t.Errorf("got %q, want %q", got, tc.want)
@@ -76,7 +76,7 @@ func TestOrder(t *testing.T) {
 }
 
 func TestLowerClassesKeepATenth(t *testing.T) {
-	q := queue.New[string](4)
+	q := queue.New[string](1)
 	for i := range 1000 {
 		for class := queue.Resync; class <= queue.Edit; class++ {
 			add(q, class, fmt.Sprint(class, i))
@@ -84,9 +84,9 @@ func TestLowerClassesKeepATenth(t *testing.T) {
 	}
 	turns := map[queue.Class]int{}
 	for range 1000 {
-		_, class := q.Get(t.Context())
-		turns[class]++
-		q.Done(class)
+		_, place := q.Get(t.Context())
+		turns[place.Class]++
+		q.Done(place)
 	}
 	if turns[queue.Retry] < 99 || turns[queue.Resync] < 99 || turns[queue.Edit] < 800 {
 		t.Errorf("1000 turns went to %v", turns)
@@ -98,7 +98,7 @@ func TestBackgroundWorkLeavesWorkersForEdits(t *testing.T) {
 		q := queue.New[string](4)
 		add(q, queue.Retry, "a1", "a2")
 		add(q, queue.Resync, "a3", "a4", "a5")
-		if got := take(t, q, false); got != "a1 a2 a3" {
+		if got := take(t, q, false); got != "a1 a3 a2" {
 			t.Fatalf("four workers took %q", got)
 		}
 		add(q, queue.Edit, "a6")
@@ -109,24 +109,61 @@ func TestBackgroundWorkLeavesWorkersForEdits(t *testing.T) {
 		woken := make(chan string)
 		go func() { item, _ := q.Get(t.Context()); woken <- item }()
 		synctest.Wait()
-		q.Done(queue.Retry)
+		q.Done(queue.Place{Tenant: "a", Class: queue.Resync})
 		if got := <-woken; got != "a4" {
 			t.Errorf("a waiting worker took %q", got)
 		}
 	})
 }
 
+func flood(q *queue.Queue[string], place queue.Place) {
+	for i := range 100 {
+		q.Set(fmt.Sprint(place, i), place, time.Now())
+	}
+}
+
+func TestWorkersAreShared(t *testing.T) {
+	edits, resyncs := queue.Place{Tenant: "a", Class: queue.Edit}, queue.Place{Tenant: "a", Class: queue.Resync}
+	others, elsewhere := queue.Place{Tenant: "b", Class: queue.Edit}, queue.Place{Lane: "other", Tenant: "a", Class: queue.Edit}
+	for name, tc := range map[string]struct {
+		limit  int
+		floods []queue.Place
+		want   []int // workers that each gets, while none of those before it finishes
+	}{
+		"a flood leaves room for another tenant": {0, []queue.Place{edits, others}, []int{14, 2}},
+		"a flood leaves room for resyncs":        {0, []queue.Place{edits, resyncs}, []int{14, 2}},
+		"a stuck lane holds up no other":         {0, []queue.Place{edits, others, elsewhere}, []int{14, 2, 14}},
+		"the tenant limit spans lanes":           {3, []queue.Place{resyncs, edits, elsewhere, others}, []int{2, 1, 0, 3}},
+		"the cluster's own objects are exempt":   {3, []queue.Place{{Class: queue.Edit}}, []int{14}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				q := queue.New[string](16)
+				q.SetTenantLimit(tc.limit)
+				var got []int
+				for _, place := range tc.floods {
+					flood(q, place)
+					got = append(got, strings.Count(take(t, q, false), "{"))
+				}
+				if !slices.Equal(got, tc.want) {
+					t.Errorf("got %v workers, want %v", got, tc.want)
+				}
+			})
+		})
+	}
+}
+
 func TestItemsBecomeReadyOnTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, start := queue.New[int](2), time.Now()
 		for _, seconds := range []int{30, 10, 40, 20} {
-			q.Set(seconds, "", queue.Resync, start.Add(time.Duration(seconds)*time.Second))
+			q.Set(seconds, queue.Place{Class: queue.Resync}, start.Add(time.Duration(seconds)*time.Second))
 		}
 		q.Remove(10)
-		q.Backlog(func(item int, _ queue.Class) { t.Errorf("%d is in the backlog before its time", item) })
+		q.Backlog(func(item int, _ queue.Class, _ time.Time) { t.Errorf("%d is in the backlog before its time", item) })
 		for _, want := range []int{20, 30, 40} {
-			got, class := q.Get(t.Context())
-			if q.Done(class); got != want || time.Since(start) != time.Duration(want)*time.Second {
+			got, place := q.Get(t.Context())
+			if q.Done(place); got != want || time.Since(start) != time.Duration(want)*time.Second {
 				t.Errorf("got %d after %s, want %d", got, time.Since(start), want)
 			}
 		}
@@ -135,7 +172,7 @@ func TestItemsBecomeReadyOnTime(t *testing.T) {
 
 func TestResyncPhaseDoesNotDependOnWhoAsksOrWhen(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		key := rapid.String().Draw(t, "key")
+		key := queue.Phase(rapid.String().Draw(t, "key"))
 		period := time.Duration(rapid.Int64Range(1, int64(100000*time.Hour)).Draw(t, "period"))
 		now := time.Unix(0, rapid.Int64Range(1e18, 2e18).Draw(t, "now"))
 		due := queue.NextResync(key, period, now)
@@ -153,7 +190,7 @@ func TestResyncsAreSpreadOverThePeriod(t *testing.T) {
 	var perMinute [5]int
 	now := time.Unix(1.8e9, 0)
 	for i := range 5000 {
-		perMinute[(queue.NextResync(fmt.Sprint("team/repo-", i), 5*time.Minute, now).Sub(now)-1)/time.Minute]++
+		perMinute[(queue.NextResync(queue.Phase(fmt.Sprint("team/repo-", i)), 5*time.Minute, now).Sub(now)-1)/time.Minute]++
 	}
 	if slices.Min(perMinute[:]) < 900 || slices.Max(perMinute[:]) > 1100 {
 		t.Errorf("5000 resyncs fall into the minutes %v", perMinute)

@@ -11,8 +11,9 @@ type rota struct {
 
 // A line holds one tenant's items, oldest first.
 type line struct {
-	items list.List
-	turn  *list.Element
+	tenant string
+	items  list.List
+	turn   *list.Element
 }
 
 func (r *rota) empty() bool { return len(r.lines) == 0 }
@@ -23,17 +24,20 @@ func (r *rota) push(tenant string, item any) *list.Element {
 		if r.lines == nil {
 			r.lines = map[string]*line{}
 		}
-		l = &line{}
+		l = &line{tenant: tenant}
 		l.turn, r.lines[tenant] = r.turns.PushBack(l), l
 	}
 	return l.items.PushBack(item)
 }
 
-// next ends the first tenant's turn and returns its oldest item, which stays in the rota.
-func (r *rota) next() *list.Element {
-	l := r.turns.Front().Value.(*line)
-	r.turns.MoveToBack(l.turn)
-	return l.items.Front()
+// first returns the next line whose tenant may go, or nil.
+func (r *rota) first(may func(tenant string) bool) *line {
+	for turn := r.turns.Front(); turn != nil; turn = turn.Next() {
+		if l := turn.Value.(*line); may(l.tenant) {
+			return l
+		}
+	}
+	return nil
 }
 
 func (r *rota) remove(tenant string, place *list.Element) {

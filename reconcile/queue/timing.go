@@ -1,18 +1,23 @@
 package queue
 
 import (
+	"math"
 	"math/rand/v2"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 )
 
-// NextResync returns the first time after now at which the key's resync falls due.
-// The phase comes from the key alone, so a restart or a handover causes no sweep,
-// and objects that were created together do not stay in step.
-func NextResync(key string, period time.Duration, now time.Time) time.Time {
-	phase := time.Duration(xxhash.Sum64String("resync:"+key)>>1) % period
-	elapsed := (time.Duration(now.UnixNano())%period - phase + period) % period
+// Phase returns a key's point in the resync period, from 0 up to 1. It comes from the key
+// alone, so a restart or a handover causes no sweep, and objects that were created
+// together do not stay in step.
+func Phase(key string) float64 { return float64(xxhash.Sum64String("resync:"+key)>>11) / (1 << 53) }
+
+// NextResync returns the first time after now that lies at this phase of the period.
+// Only the phase's fraction counts.
+func NextResync(phase float64, period time.Duration, now time.Time) time.Time {
+	offset := time.Duration((phase - math.Floor(phase)) * float64(period))
+	elapsed := (time.Duration(now.UnixNano())%period - offset + period) % period
 	return now.Add(period - elapsed)
 }
 

@@ -108,7 +108,6 @@ func (m *Member) evictOverdue(ctx context.Context, view *View) {
 
 func markGone(lease *coordinationv1.Lease, state string) {
 	annotate(lease, annotationState, state)
-	annotate(lease, annotationReport, "")
 	lease.Spec.HolderIdentity = nil
 }
 

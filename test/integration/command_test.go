@@ -85,10 +85,10 @@ func TestCommandsFromABareCluster(t *testing.T) {
 	})
 
 	held := x.hold(func(r testenv.Request) bool { return strings.HasPrefix(r.Path, "/repos/") })
-	for range 16 + 5 {
+	for range 14 + 5 {
 		x.createRepository(unique("repo"), `{}`)
 	}
-	watchUntil("the edits that found no worker", func(r report) bool { return r.Members[0].Backlog.Edit >= 5 })
+	watchUntil("the edits that found no worker", func(r report) bool { return r.Members[0].Backlog.Edit == 5 })
 	table := string(must(command(t, append(status, "-o", "wide")...).Output())(t))
 	for _, word := range []string{"Shards held: 3 of 3", replica.Member(), "085-169", x.proxy.URL} {
 		if !strings.Contains(table, word) {

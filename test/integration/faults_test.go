@@ -71,10 +71,7 @@ func (x *tenant) hold(match func(testenv.Request) bool) *hold {
 		server(reply, r.Body)
 		h.count.Add(1)
 		<-released
-		maps.Copy(w.Header(), reply.Header())
-		w.WriteHeader(reply.Code)
-		_, _ = w.Write(reply.Body.Bytes())
-		return true
+		return relay(w, reply)
 	})
 	return h
 }
@@ -82,4 +79,12 @@ func (x *tenant) hold(match func(testenv.Request) bool) *hold {
 func (h *hold) await(n int32) {
 	h.x.Helper()
 	await(h.x.T, func() error { return expect(h.count.Load() >= n, "%d of %d requests have arrived", h.count.Load(), n) })
+}
+
+// relay passes on a reply that was kept back.
+func relay(w http.ResponseWriter, reply *httptest.ResponseRecorder) bool {
+	maps.Copy(w.Header(), reply.Header())
+	w.WriteHeader(reply.Code)
+	_, _ = w.Write(reply.Body.Bytes())
+	return true
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,6 +25,8 @@ import (
 
 const (
 	fleetRepos, fleetShards, fleetWorkers = 300, 32, 4
+	// One namespace leaves a worker to the others.
+	tenantWorkers = fleetWorkers - 1
 	// Low enough to bind while the repositories are created.
 	fleetQPS, fleetBurst = 40, 20
 )
@@ -54,6 +57,8 @@ func TestFleet(t *testing.T) {
 		{"a killed replica holds up nobody else", s.killOne},
 		{"a frozen replica sends nothing for what it lost", s.freezeOne},
 		{"a clean resync writes nothing", s.resyncIsQuiet},
+		{"a list page is confirmed before anything is done", s.listsAreNotTrusted},
+		{"the metrics tell all this", s.checkMetrics},
 		{"the cap held throughout", s.checkCap},
 	} {
 		if !t.Run(chapter.name, func(t *testing.T) { s.T = t; chapter.run() }) {
@@ -315,7 +320,7 @@ func (s *story) freezeOne() {
 	for _, repo := range repos {
 		s.describe(repo)
 	}
-	held.await(fleetWorkers)
+	held.await(tenantWorkers)
 	victim.Signal(syscall.SIGSTOP)
 	defer victim.Signal(syscall.SIGCONT)
 	held.release()
@@ -346,32 +351,77 @@ func (s *story) freezeOne() {
 }
 
 func (s *story) resyncIsQuiet() {
-	s.edit(s.instance, `{"resyncPeriod":"10s"}`)
+	s.edit(s.instance, `{"resyncPeriod":"8s"}`)
 	s.ready(s.instance)
-	began := time.Now()
-	await(s.T, func() error {
-		verified := map[string]bool{}
-		for _, r := range s.sent(began) {
-			verified[r.Path] = true
-		}
-		// The organization takes two requests.
-		return expect(len(verified) == fleetRepos+2, "only %d paths have been read", len(verified))
-	})
+	verified := func() float64 { return sum(s.T, s.live, `reconciles_total{kind="ForgejoRepository",reason="Ready"}`) }
+	began, before := time.Now(), verified()
+	await(s.T, func() error { return expect(verified()-before >= 2*fleetRepos, "there have not been two periods yet") })
+	resyncs, requests := verified()-before, len(s.sent(began))
+	s.Logf("%.0f resyncs took %d requests", resyncs, requests)
+	if float64(requests) > resyncs/4 {
+		s.Errorf("that is too many for list pages: %q", s.sent(began))
+	}
 	s.wrote(began)
 	s.wantWrites(began, map[string]int{})
 }
 
+// A page is no evidence against an object: only a fresh GET may lead to a write or a verdict.
+func (s *story) listsAreNotTrusted() {
+	began, drifted, misread, hidden := time.Now(), s.repos[100], s.repos[101], s.repos[102]
+	s.proxy.Inject(func(w http.ResponseWriter, r testenv.Request, server forward) bool {
+		if r.Path != "/repos/search" {
+			return false
+		}
+		page := httptest.NewRecorder()
+		server(page, "")
+		w.Header().Set("X-Total-Count", page.Header().Get("X-Total-Count"))
+		_, _ = strings.NewReplacer(`"name":"`+misread.Name+`"`, `"name":"stale"`,
+			fmt.Sprintf(`{"id":%d,"owner"`, hidden.Status.ID), fmt.Sprintf(`{"id":%d,"owner"`, hidden.Status.ID-1)).WriteString(w, page.Body.String())
+		return true
+	})
+	defer s.proxy.Inject(nil)
+	s.byHand(http.MethodPatch, "/repos/~/"+drifted.Name, `{"description":"drifted"}`)
+	s.event(drifted, "DriftCorrected")
+	for _, repo := range []*v1alpha1.ForgejoRepository{drifted, misread, hidden} {
+		path := fmt.Sprint("/repositories/", repo.Status.ID)
+		await(s.T, func() error {
+			return expect(slices.ContainsFunc(s.sent(began), func(r testenv.Request) bool { return r.Path == path }), "%s was not read afresh", repo.Name)
+		})
+	}
+	s.wrote(began, fmt.Sprintf(`PATCH /repos/%s/%s {"description":%q}`, s.name, drifted.Name, *drifted.Spec.Description))
+	s.wantWrites(began, map[string]int{s.name + "/" + drifted.Name: 1}) // The Event.
+}
+
+func (s *story) checkMetrics() {
+	for series, atLeast := range map[string]float64{
+		`shard_objects`: fleetRepos, `backlog{class="edit"`: 0, `backlog_oldest_wait_seconds{class="resync"`: 0,
+		`oldest_verification_age_seconds`: 0.001, `edit_latency_seconds_count{kind="ForgejoRepository"}`: 100,
+		`requests_total{class="edit",code="201",forgejo_instance="` + s.name: 1, `requests_total{class="resync",code="200"`: 1,
+		`budget_limit_qps`: fleetQPS, `budget_grant_qps`: 1, `budget_wait_seconds_sum{class="edit"`: 0.001, `resync_period_multiplier`: 1,
+		`handovers_total{cause="rebalance"}`: 1, `handovers_total{cause="shutdown"}`: 1, `handovers_total{cause="failure"}`: 1,
+		`drift_corrections_total{kind="ForgejoRepository"}`: 1,
+	} {
+		if got, found := scrape(s.T, s.live, series); !found || got < atLeast {
+			s.Errorf("%s: got %g (found: %t), want at least %g", series, got, found, atLeast)
+		}
+	}
+	// Shards have come and gone on these replicas, and their series with them.
+	if held, lines := sum(s.T, s.live, "shard_held"), strings.Count(metricsOf(s.T, s.live), `forgefleet_backlog{class="edit"`); held != fleetShards || lines != fleetShards {
+		s.Errorf("%g shards are held, and %d have a backlog series", held, lines)
+	}
+
+	broken, series := s.createRepository("broken", `{"organizationRef":{"name":"missing"}}`), `objects_not_ready{kind="ForgejoRepository",object_namespace="`+s.name+`"}`
+	await(s.T, func() error { return expect(sum(s.T, s.live, series) == 1, "%s is not 1", series) })
+	s.remove(broken)
+	await(s.T, func() error {
+		_, found := scrape(s.T, s.live, series)
+		return expect(!found, "%s is still there", series)
+	})
+}
+
 func (s *story) checkCap() {
 	all := s.proxy.Requests(everything)
-	// The most by which any window exceeds its rate is the deepest that a bucket of that rate is drawn down.
-	var level, deepest float64
-	for i, r := range all {
-		if i > 0 {
-			level = max(0, level-fleetQPS*r.At.Sub(all[i-1].At).Seconds())
-		}
-		level++
-		deepest = max(deepest, level)
-	}
+	deepest := excess(all, fleetQPS)
 	s.Logf("%d requests; the worst window had qps·T + %.1f, with a burst of %d", len(all), deepest, fleetBurst)
 	// The cap is on when requests leave, and the proxy sees when they arrive. On a busy machine
 	// each worker can have one on its way. The simulation checks the exact bound.

@@ -143,3 +143,44 @@ func TestOutageLeavesObjectsAtRestAlone(t *testing.T) {
 		t.Error("the outage wrote to an object at rest")
 	}
 }
+
+// To an ordinary user's token, what is private looks deleted.
+func TestTokenThatSeesLessLosesNothing(t *testing.T) {
+	x := newTenant(t)
+	org, repo := x.organization(x.name), x.readyRepository("site", `{"deletionPolicy":"Delete"}`)
+	x.edit(org, `{"visibility":"private"}`)
+	x.ready(org)
+	id, began := org.Status.ID, time.Now()
+	x.byHand(http.MethodPost, "/admin/users", `{"username":"~-user","email":"~@example.test","password":"s3cret-enough","must_change_password":false}`)
+	x.setSecret("other", "token", must(gitea.IssueToken(t.Context(), x.name+"-user", "all"))(t))
+	x.edit(x.instance, `{"tokenSecretRef":{"name":"other"},"resyncPeriod":"1s"}`)
+	x.ready(x.instance)
+	x.reason(org, v1alpha1.ReasonRemoteDeleted, "hidden from the instance's token")
+	x.annotate(org, v1alpha1.AnnotationAllowDisruptiveUpdate, "recreate:1")
+	x.stalled(org, v1alpha1.ReasonInvalidSpec)
+	x.reason(repo, v1alpha1.ReasonRemoteDeleted)
+	deleted := repo.DeepCopy()
+	x.remove(repo)
+	x.gone(repo)
+	x.event(deleted, v1alpha1.ReasonNotFound)
+
+	x.edit(x.instance, `{"tokenSecretRef":{"name":"token"}}`)
+	if x.ready(org); org.Status.ID != id || org.Status.UsedConsent != "" {
+		t.Errorf("the status is %+v", org.Status)
+	}
+	for _, write := range x.written(began) {
+		if !strings.HasPrefix(write, "POST /orgs {") {
+			t.Errorf("Forgejo got %s", write)
+		}
+	}
+}
+
+func TestMissingScopeClearsOnceCorrected(t *testing.T) {
+	x := parallelTenant(t)
+	x.setSecret("token", "token", must(gitea.IssueToken(t.Context(), testenv.AdminUser, "read:user"))(t))
+	org := x.withInstance().createOrganization(x.name, `{}`)
+	x.reason(org, v1alpha1.ReasonForbidden, "scope")
+	x.setSecret("token", "token", gitea.Token)
+	x.resync(x.instance)
+	x.ready(org)
+}

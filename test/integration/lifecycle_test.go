@@ -270,3 +270,14 @@ func TestSlotLabelIsRestored(t *testing.T) {
 		t.Errorf("Forgejo got %q, want a POST and a PATCH for each", writes)
 	}
 }
+
+func TestRemoteNameIsWokenByTheOrganizationsResource(t *testing.T) {
+	x := parallelTenant(t).withInstance()
+	repo := x.createRepository("site", x.expand(`{"organizationRef":{"name":"","remoteName":"~"}}`))
+	// The watch goes by this, and the back-off could not be told from it by any count.
+	if x.reason(repo, v1alpha1.ReasonDependencyNotReady); repo.Status.WaitingFor != "organization "+x.name {
+		t.Errorf("it waits for %q", repo.Status.WaitingFor)
+	}
+	x.createOrganization(x.name, `{}`)
+	x.ready(repo)
+}

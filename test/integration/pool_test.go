@@ -67,6 +67,35 @@ func TestClusterWideChanges(t *testing.T) {
 		editAll()
 	})
 
+	step("maxReconcilesPerTenant", func() {
+		x.edit(pool, `{"maxReconcilesPerTenant":1}`)
+		poolIsReady(7)
+		held := x.hold(func(r testenv.Request) bool { return strings.HasPrefix(r.Path, "/repositories/") })
+		for _, repo := range repos {
+			x.resync(repo)
+		}
+		await(x.T, func() error {
+			running, waiting := held.count.Load(), sum(x.T, replicas, `backlog{class="edit"`)
+			return expect(running <= 2 && int(running)+int(waiting) == len(repos), "%d run and %g wait", running, waiting)
+		})
+		held.release()
+		x.edit(pool, `{"maxReconcilesPerTenant":0}`)
+		editAll()
+	})
+
+	step("overload multiplies the period", func() {
+		multiplied := func(want func(float64) bool) {
+			await(x.T, func() error {
+				err, published := x.reload(pool), float64(pool.Status.ResyncMultiplier)
+				return errors.Join(err, expect(want(published) && sum(x.T, replicas, "resync_period_multiplier") == 2*published, "the pool is %+v", pool.Status))
+			})
+		}
+		x.edit(x.instance, `{"resyncPeriod":"1s","rateLimit":{"qps":200,"resyncPercent":1}}`)
+		multiplied(func(m float64) bool { return m > 1 })
+		x.edit(x.instance, `{"resyncPeriod":null,"rateLimit":{"resyncPercent":50}}`)
+		multiplied(func(m float64) bool { return m == 1 })
+	})
+
 	step("a deleted pool is made again at the running count", func() {
 		x.remove(pool)
 		poolIsReady(7)

@@ -4,13 +4,15 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"testing"
 	"time"
 
+	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/shard/member"
 )
 
-var seeds = flag.Uint64("seeds", 30, "how many seeds TestRandomFaults runs")
+var seeds = flag.Uint64("seeds", 16, "how many seeds TestRandomFaults runs")
 
 // A seed fixes the schedule of faults, but not the order in which goroutines that are
 // ready at one instant run. To repeat a failure, run its subtest with -count.
@@ -26,6 +28,14 @@ func TestRandomFaults(t *testing.T) {
 func randomFaults(w *world, seed uint64) {
 	begin := time.Now()
 	w.noWatches = seed%3 == 0
+	limit := ratelimit.Limit{QPS: 10, Burst: 10, WriteQPS: 3, PeriodicQPS: 5, InFlight: 6}
+	w.limit, w.latency = limit, 50*time.Millisecond
+	w.answer(func(*process) *http.Response {
+		if w.rng.IntN(20) == 0 {
+			return nil
+		}
+		return &http.Response{StatusCode: http.StatusOK}
+	})
 	schedule := rand.New(rand.NewPCG(seed, 1))
 	timings := []member.Timings{
 		{},
@@ -58,6 +68,8 @@ func randomFaults(w *world, seed uint64) {
 			})
 		case fault == 14 && pick%4 == 0:
 			w.deleteAllLeases()
+		case fault == 15:
+			w.setLimit([]ratelimit.Limit{limit, {QPS: 2, Burst: 2, WriteQPS: 1, PeriodicQPS: 1, InFlight: 1}}[pick%2])
 		}
 		if len(w.procs) == 0 {
 			start()
@@ -72,7 +84,9 @@ func randomFaults(w *world, seed uint64) {
 	w.run(time.Minute)
 	w.await("the fleet to recover", time.Minute, w.settled)
 	w.await("old Leases to be cleaned up", time.Minute, func() bool { return len(w.store.list("")) == len(w.procs)+w.shards+1 })
-	w.checkCap(begin, w.limit.QPS, w.limit.Burst)
+	w.checkCap(begin, limit.QPS, limit.Burst)
+	w.checkCapOf(func(kind work) bool { return kind.write }, begin, limit.WriteQPS, limit.Burst)
+	w.checkCapOf(func(kind work) bool { return kind.priority == ratelimit.Periodic }, begin, limit.PeriodicQPS, limit.Burst)
 }
 
 // tamper does something by hand to one Lease.

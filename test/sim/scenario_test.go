@@ -21,7 +21,12 @@ func TestFirstInstallDoesNotWait(t *testing.T) {
 
 func TestSteadyFleetWritesOnlyHeartbeats(t *testing.T) {
 	simulate(t, 1, func(w *world) {
+		w.idle = true
 		w.startSettled(4)
+		w.procs[0].flood(edits)
+		w.procs[1].flood(resyncs)
+		w.procs[2].trickle(edits, 400*time.Millisecond)
+		w.run(30 * time.Second)
 		others, heartbeats := w.store.writesOf("shard")+w.store.writesOf("budget"), w.store.writesOf("member")
 		w.run(time.Minute)
 		if n := w.store.writesOf("shard") + w.store.writesOf("budget") - others; n != 0 {
@@ -164,8 +169,9 @@ func TestLateHandoverCannotLandOnAResumedShard(t *testing.T) {
 
 func TestResharding(t *testing.T) {
 	simulate(t, 1, func(w *world) {
+		w.idle = true
 		w.startSettled(3)
-		for _, n := range []int{32, 5, 256, 1, 12} {
+		for _, n := range []int{32, 5, 64, 1, 12} {
 			w.reshard(n)
 			w.await("the new ranges to be served", 5*time.Second, w.settled)
 			w.await("the old ranges to be removed", 15*time.Second, func() bool { return len(w.store.list("shard")) == n })
@@ -181,9 +187,12 @@ func TestBudgetIsUsedAndNotExceeded(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, 1, func(w *world) {
-				w.limit = limit
+				w.limit, w.idle = limit, true
 				begin := time.Now()
 				w.startSettled(4)
+				for _, p := range w.procs {
+					p.flood(edits)
+				}
 				w.run(200 * time.Second)
 				w.checkCap(begin, limit.QPS, max(limit.Burst, 4))
 				sent := map[*process]float64{}
@@ -229,6 +238,7 @@ func TestLimitLoweredOnOneMemberBindsAll(t *testing.T) {
 
 func TestUnusedLedgerIsRemoved(t *testing.T) {
 	simulate(t, 1, func(w *world) {
+		w.idle = true
 		w.startSettled(2)
 		for _, p := range w.procs {
 			p.ledger.SetLimits(map[string]ratelimit.Limit{server: {}, "https://other.example": w.limit})

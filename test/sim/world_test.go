@@ -33,17 +33,23 @@ type world struct {
 
 	// Set before the first process starts.
 	noWatches bool
-	shards    int
-	limit     ratelimit.Limit
+	// idle processes send nothing until a test gives them work.
+	idle bool
+	// latency is the server's.
+	latency time.Duration
+	shards  int
+	limit   ratelimit.Limit
 
 	procs []*process // the live ones; only the test's goroutine uses this
 
-	mu       sync.Mutex // guards everything below
-	rng      *rand.Rand
-	lossy    bool
-	tenures  map[*shard.Tenure]holding
-	served   int // calls of Serve
-	requests []request
+	mu             sync.Mutex // guards everything below
+	rng            *rand.Rand
+	lossy          bool
+	tenures        map[*shard.Tenure]holding
+	served         int // calls of Serve
+	requests       []request
+	open, mostOpen int
+	reply          func(*process) *http.Response // nil for 200
 }
 
 type holding struct {
@@ -54,6 +60,7 @@ type holding struct {
 type request struct {
 	at   time.Time
 	proc *process
+	work
 }
 
 func simulate(t *testing.T, seed uint64, scenario func(*world)) {
@@ -121,6 +128,9 @@ type process struct {
 	member      *member.Member
 	coordinator *shard.Coordinator
 	ledger      *ratelimit.Ledger
+	ctx         context.Context
+	running     sync.WaitGroup
+	troubles    atomic.Int32
 	stop        func()
 	cutOff      atomic.Bool
 	rig         atomic.Pointer[func(name string, f *fate)]
@@ -137,15 +147,17 @@ func (w *world) start(opts member.Options) *process {
 	if p.coordinator, err = shard.New(p.member, w.shards, p); err != nil {
 		w.t.Fatal(err)
 	}
-	p.ledger = ratelimit.NewLedger(p.member)
+	p.ledger = ratelimit.NewLedger(p.member, func(string) { p.troubles.Add(1) })
 	p.ledger.SetLimits(map[string]ratelimit.Limit{server: w.limit})
 
 	ctx, cancel := context.WithCancel(w.t.Context())
-	var wg sync.WaitGroup
-	for _, run := range []func(context.Context){p.member.Run, p.coordinator.Run, p.ledger.Run, p.flood} {
-		wg.Go(func() { run(ctx) })
+	p.ctx, p.stop = ctx, func() { cancel(); p.running.Wait() }
+	for _, run := range []func(context.Context){p.member.Run, p.coordinator.Run, p.ledger.Run} {
+		p.running.Go(func() { run(ctx) })
 	}
-	p.stop = func() { cancel(); wg.Wait() }
+	if !w.idle {
+		p.running.Go(p.fitfully)
+	}
 	w.procs = append(w.procs, p)
 	return p
 }
@@ -222,31 +234,6 @@ func (p *process) Serve(ctx context.Context, s ring.Shard, tenure *shard.Tenure)
 	delete(w.tenures, tenure)
 }
 
-// flood wants more than any grant, with pauses that let its bucket fill.
-func (p *process) flood(ctx context.Context) {
-	transport := p.ledger.Transport(server, p)
-	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, server, nil)
-	for ctx.Err() == nil {
-		if resp, err := transport.RoundTrip(req); err == nil {
-			_ = resp.Body.Close()
-		}
-		if p.world.intN(100) == 0 {
-			select {
-			case <-time.After(p.world.upTo(2 * time.Second)):
-			case <-ctx.Done():
-			}
-		}
-	}
-}
-
-func (p *process) RoundTrip(*http.Request) (*http.Response, error) {
-	w := p.world
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.requests = append(w.requests, request{time.Now(), p})
-	return &http.Response{Body: http.NoBody}, nil
-}
-
 // holders returns who may work on each shard right now, and checks P1.
 func (w *world) holders() map[ring.Shard]*process {
 	w.mu.Lock()
@@ -316,32 +303,13 @@ func (w *world) settled() bool {
 	if len(budgets) != 1 || len(budgets[0].Grants) != len(w.procs) {
 		return false
 	}
+	granted := 0.0
 	for _, grant := range budgets[0].Grants {
-		if grant.Burst < 1 || grant.QPS < 0.999*w.limit.QPS/float64(len(w.procs)) {
+		if granted += grant.QPS; grant.Burst < 1 || grant.QPS == 0 {
 			return false
 		}
 	}
-	return true
-}
-
-// requestsSince returns the requests sent from then on.
-func (w *world) requestsSince(since time.Time) []request {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(w.requests), func(r request) bool { return r.at.Before(since) })
-}
-
-// checkCap checks P4 for every window that starts at or after since.
-func (w *world) checkCap(since time.Time, qps float64, burst int) {
-	w.t.Helper()
-	// A bucket that holds exactly the cap runs dry if and only if some window exceeds it.
-	tokens, last := float64(burst), since
-	for _, r := range w.requestsSince(since) {
-		tokens, last = min(float64(burst), tokens+qps*r.at.Sub(last).Seconds())-1, r.at
-		if tokens < -1e-3 {
-			w.t.Fatalf("P4: %.3f requests over the cap, %s into the check", -tokens, r.at.Sub(since))
-		}
-	}
+	return granted > 0.999*w.limit.QPS
 }
 
 func moved(before, after map[ring.Shard]*process) (n int) {

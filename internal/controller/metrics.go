@@ -1,0 +1,43 @@
+package controller
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/forgefleet/forgefleet/reconcile"
+)
+
+type metrics struct{ requests, reconciles, corrections *prometheus.CounterVec }
+
+func newMetrics(registry prometheus.Registerer) metrics {
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Name: "forgefleet_" + name, Help: help}, labels)
+		registry.MustRegister(vec)
+		return vec
+	}
+	return metrics{
+		// Prometheus keeps the label "instance" for itself.
+		requests:    counter("requests_total", `Requests sent to Forgejo. The code is "none" if there was no reply.`, "forgejo_instance", "class", "code"),
+		reconciles:  counter("reconciles_total", "Reconciles that came to a verdict, by its reason.", "kind", "reason"),
+		corrections: counter("drift_corrections_total", "Objects that were changed in Forgejo and put back.", "kind"),
+	}
+}
+
+// countingTransport counts the requests that really leave.
+type countingTransport struct {
+	requests *prometheus.CounterVec
+	instance string
+	next     http.RoundTripper
+}
+
+func (t countingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(req)
+	code := "none"
+	if err == nil {
+		code = strconv.Itoa(resp.StatusCode)
+	}
+	t.requests.WithLabelValues(t.instance, reconcile.ClassOf(req.Context()).String(), code).Inc()
+	return resp, err
+}

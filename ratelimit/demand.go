@@ -1,0 +1,78 @@
+package ratelimit
+
+import (
+	"time"
+)
+
+// A use is something that rate is wanted for.
+type use int
+
+// Their order is stored in ledgers.
+const (
+	urgentUse use = iota
+	backgroundUse
+	periodicUse
+	writing
+	uses
+)
+
+func useOf(priority int) use {
+	switch {
+	case priority >= Urgent:
+		return urgentUse
+	case priority > Periodic:
+		return backgroundUse
+	default:
+		return periodicUse
+	}
+}
+
+// demand is the rate that a member wants for each use, in millionths of a request per second.
+type demand [uses]int64
+
+// unlimited is the demand of a member whose requests wait: how much more it could use is unknown.
+const unlimited = 1 << 52
+
+// patience is for how long requests must have been kept waiting before a member asks
+// for more. After ten times as long without, it says what it really uses. Periodic work
+// is in no hurry, and comes in clumps that would keep the ledger busy.
+func (u use) patience() time.Duration {
+	if u == periodicUse {
+		return time.Second
+	}
+	return 100 * time.Millisecond
+}
+
+// A meter estimates the demand for one use.
+type meter struct {
+	blocked  bool
+	pressure time.Duration // rises while blocked, and falls a quarter as fast while not
+	at       time.Time
+
+	count int
+	since time.Time
+	want  int64
+}
+
+// observe accounts for the time since the last call, and reports whether the demand has just become unlimited.
+func (m *meter) observe(u use, now time.Time) bool {
+	if elapsed := min(now.Sub(m.at), time.Minute); m.blocked {
+		m.pressure = min(m.pressure+elapsed, u.patience())
+	} else {
+		m.pressure = max(m.pressure-elapsed/4, 0)
+	}
+	m.at = now
+
+	was := m.want
+	switch elapsed := now.Sub(m.since); {
+	case m.blocked && m.pressure == u.patience():
+		m.want, m.count, m.since = unlimited, 0, now
+	case elapsed >= 10*u.patience():
+		// The headroom and the dead band keep an estimate through ordinary ups and downs.
+		if used := microOf(float64(m.count) / elapsed.Seconds()); used > m.want || used < m.want/2 {
+			m.want = used + used/4
+		}
+		m.count, m.since = 0, now
+	}
+	return m.want == unlimited && was != unlimited
+}

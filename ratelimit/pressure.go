@@ -1,0 +1,170 @@
+package ratelimit
+
+import (
+	"cmp"
+	"crypto/rand"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// downAfter is how many requests in a row must get no answer for the server to count as down.
+	downAfter = 3
+	// suspectAfter is how many in a row must be answered with an error for that to be told to the fleet.
+	suspectAfter = 10
+	// A quota is running out if the limit would use it up within this time, and before its reset.
+	quotaHorizon = 30 * time.Second
+)
+
+// pressure turns a server's replies into a brake, and shares that with the fleet.
+type pressure struct {
+	brake     brake
+	changedAt time.Time
+	// unshared counts the changes that the ledger does not have yet.
+	unshared int
+	seen     string // the ID of the last notice read or written
+
+	unanswered, failed int
+}
+
+// observe takes the outcome of a request, and reports whether the brake changed. The reply is nil if there was none.
+func (p *pressure) observe(resp *http.Response, sentAt, now time.Time, qps float64) bool {
+	status, header := http.StatusBadGateway, http.Header{}
+	if resp != nil {
+		status, header = resp.StatusCode, resp.Header
+	}
+	wasDown := p.unanswered >= downAfter
+	p.unanswered = countIf(p.unanswered, status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout)
+	p.failed = countIf(p.failed, status >= http.StatusInternalServerError || status == http.StatusUnauthorized)
+
+	// Requests that were already under way say nothing about the rate since the last change.
+	halved := p.brake.partAt(now)
+	if !sentAt.Before(p.changedAt) {
+		halved = min(halved, max(halved/2, slowest))
+	}
+	pause, told := retryAfter(header, now)
+	left, reset, metered := quota(header, now)
+
+	var next brake
+	switch {
+	case metered && left == 0:
+		next = newBrake(now, max(pause, reset), 0, halved)
+	case told && status >= http.StatusBadRequest:
+		next = newBrake(now, pause, 0, halved)
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, p.unanswered >= downAfter:
+		next = newBrake(now, defaultPause, 0, halved)
+	case metered && left < qps*min(reset, quotaHorizon).Seconds():
+		next = newBrake(now, 0, reset, 0.9*left/reset.Seconds()/qps)
+	case wasDown:
+		// All that has been waiting for the server is about to start.
+		next = newBrake(now, 0, 0, 2*slowest)
+	case p.failed >= suspectAfter:
+		// The fault may lie with these requests alone, so this slows nobody. It only makes the trouble known.
+		next = newBrake(now, 0, doubling, 1)
+	default:
+		return false
+	}
+	if p.brake.covers(next, now) {
+		return false
+	}
+	p.brake, p.changedAt = p.brake.and(next, now), now
+	p.unshared++
+	return true
+}
+
+func countIf(streak int, continues bool) int {
+	if continues {
+		return streak + 1
+	}
+	return 0
+}
+
+// exchange takes the ledger's notice, and returns what the ledger should have and
+// whether that is news.
+func (p *pressure) exchange(stored *notice, now time.Time) (_ *notice, news bool) {
+	if stored != nil && stored.ID != p.seen {
+		theirs := stored.brake(now)
+		if theirs.covers(p.brake, now) {
+			p.unshared = 0
+		}
+		if !p.brake.covers(theirs, now) {
+			p.brake, p.changedAt = p.brake.and(theirs, now), now
+		}
+		p.seen, news = stored.ID, true
+	}
+	switch {
+	case !p.brake.on(now):
+		p.unshared = 0
+		return nil, news
+	case p.unshared > 0:
+		return p.brake.notice(rand.Text()[:8], now), news
+	default:
+		return stored, news
+	}
+}
+
+// retryAfter reads the header of that name, as seconds or as a date.
+func retryAfter(header http.Header, now time.Time) (time.Duration, bool) {
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	if seconds, ok := number(value); ok {
+		return span(seconds), true
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0, false
+	}
+	return span(until.Sub(serverTime(header, now)).Seconds()), true
+}
+
+var quotaField = regexp.MustCompile(`(?i)(?:^|[;,\s])(r|remaining|t|reset)=(\d+)`)
+
+// quota reads how many requests are left, and for how long. It knows the RateLimit header
+// in both its drafts' spellings, and the separate headers with and without "X-". Of
+// several quotas it returns the one that allows the lowest rate.
+func quota(header http.Header, now time.Time) (left float64, reset time.Duration, found bool) {
+	consider := func(remaining, until string) {
+		r, okLeft := number(remaining)
+		t, okReset := number(until)
+		if t > 1e9 { // A time of day, as seconds since 1970.
+			t -= float64(serverTime(header, now).Unix())
+		}
+		if d := max(span(t), time.Second); okLeft && okReset && (!found || r/d.Seconds() < left/reset.Seconds()) {
+			left, reset, found = r, d, true
+		}
+	}
+	var remaining, until string
+	for _, field := range quotaField.FindAllStringSubmatch(strings.Join(header.Values("RateLimit"), ","), -1) {
+		if name := strings.ToLower(field[1]); name == "r" || name == "remaining" {
+			remaining = field[2]
+		} else {
+			until = field[2]
+		}
+		if remaining != "" && until != "" {
+			consider(remaining, until)
+			remaining, until = "", ""
+		}
+	}
+	either := func(name string) string { return cmp.Or(header.Get(name), header.Get("X-"+name)) }
+	consider(either("RateLimit-Remaining"), either("RateLimit-Reset"))
+	return left, reset, found
+}
+
+// serverTime prefers the reply's own date, so that clocks that differ do no harm.
+func serverTime(header http.Header, now time.Time) time.Time {
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		return date
+	}
+	return now
+}
+
+func number(text string) (float64, bool) {
+	n, err := strconv.ParseFloat(text, 64)
+	return n, err == nil && n >= 0 && n < 1e18
+}
+
+func span(seconds float64) time.Duration {
+	return time.Duration(max(0, min(seconds, (24*time.Hour).Seconds())) * float64(time.Second))
+}

@@ -1,0 +1,63 @@
+package reconcile
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A Cache is the fleet's view of one kind. Get, Find and List return only objects of a
+// shared kind, which must not be modified.
+type Cache[T client.Object] struct {
+	fleet *Fleet
+	kind  *kind
+}
+
+// Get returns the object with this key.
+func (c *Cache[T]) Get(key types.NamespacedName) (T, bool) {
+	return usable[T](c.kind.fleetWide.get(key))
+}
+
+// Find returns the objects that provide this name, in no particular order.
+func (c *Cache[T]) Find(name string) []T {
+	return allUsable[T](c.kind.fleetWide.indexed(indexProvides, name))
+}
+
+// List returns every object, in no particular order.
+func (c *Cache[T]) List() []T { return allUsable[T](c.kind.fleetWide.list()) }
+
+// Recheck asks [Kind.Due] again, for a reason that no watch can see.
+func (c *Cache[T]) Recheck(key types.NamespacedName) {
+	c.fleet.atHolder(key, func(s *loadedShard) { s.recheck(c.kind, key) })
+}
+
+// Wake has the object reconciled now, as a retry, if this replica holds it.
+func (c *Cache[T]) Wake(key types.NamespacedName) {
+	c.fleet.atHolder(key, func(s *loadedShard) { s.update(objectID{c.kind, key}, func(e *entry) { e.retryAt = time.Now() }) })
+}
+
+// Held returns how many objects in this replica's shards provide the name.
+func (c *Cache[T]) Held(name string) (n int) {
+	for _, s := range c.fleet.loadedShards() {
+		s.each(c.kind, func(i *informer) []client.Object { return i.indexed(indexProvides, name) }, func(types.NamespacedName) { n++ })
+	}
+	return n
+}
+
+func usable[T client.Object](obj client.Object) (typed T, ok bool) {
+	if obj != nil && malformed(obj) == nil {
+		typed, ok = obj.(T)
+	}
+	return typed, ok
+}
+
+func allUsable[T client.Object](objects []client.Object) []T {
+	var all []T
+	for _, obj := range objects {
+		if typed, ok := usable[T](obj); ok {
+			all = append(all, typed)
+		}
+	}
+	return all
+}

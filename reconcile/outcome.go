@@ -1,0 +1,72 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+)
+
+// finish sets the entry's timers from the outcome, and schedules it again.
+func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	e, t, log := a.entry, a.entry.term, logr.FromContextOrDiscard(ctx)
+	defer t.running.Done()
+	a.cancel(nil)
+
+	_, wasInterrupted := errors.AsType[interruption](err)
+	wasInterrupted = wasInterrupted || err != nil && t.ctx.Err() != nil
+	cutShort, terminal := wasInterrupted || apierrors.IsConflict(err) || apierrors.IsNotFound(err), errors.Is(err, ctrl.TerminalError(nil))
+	switch {
+	case err == nil:
+		log.V(1).Info("Reconciled")
+	case cutShort || terminal:
+		log.V(1).Info("Reconcile cut short", "cause", err)
+	default:
+		log.Error(err, "Reconcile failed")
+	}
+	// Only a resync that went through says what resyncs cost.
+	if a.class != queue.Resync || err == nil {
+		t.fleet.usage.count(a.lane, a.class, a.requests.Load())
+	}
+	if !cutShort && !a.editSince.IsZero() {
+		t.fleet.metrics.editLatency.WithLabelValues(e.kind.name).Observe(time.Since(a.editSince).Seconds())
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.attempt = nil
+	if cutShort {
+		e.editSince = cmp.Or(a.editSince, e.editSince)
+	}
+	switch now := time.Now(); {
+	case wasInterrupted:
+		e.stuckAt = ""
+	case err != nil && !terminal:
+		e.arriving = e.arriving && !apierrors.IsNotFound(err)
+		e.resyncAt = time.Time{}
+		e.backOff(now)
+	default:
+		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
+		if e.stuckAt == "" || e.due(t.lookup(e.objectID)) == queue.None {
+			e.failures = 0
+		}
+		if err == nil {
+			e.verifiedAt = now
+		}
+		if result.RequeueAfter > 0 {
+			e.retryAt = now.Add(result.RequeueAfter)
+		}
+	}
+	if !t.over() {
+		e.schedule()
+	}
+}

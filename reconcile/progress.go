@@ -1,0 +1,102 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+const (
+	// noteProgress holds the progress of the shards that a member has lately stopped serving.
+	noteProgress = "resynced"
+	// progressLifetime is for how long progress is picked up. After a longer gap the
+	// fleet has been down, and catching up would be a sweep of everything.
+	progressLifetime = 2 * time.Minute
+)
+
+// A progress says how far a shard's resyncs have got. Phases are times of day, so the next
+// holder can carry on from there: it repeats nothing, and loses neither the backlog nor
+// what fell due while nobody held the shard. Both are in Unix milliseconds.
+type progress struct {
+	// Through is the time up to which every resync that fell due has been done.
+	Through int64 `json:"through"`
+	// At is when that was so.
+	At int64 `json:"at"`
+}
+
+func (p progress) current(now time.Time) bool {
+	return now.Sub(time.UnixMilli(p.At)) < progressLifetime
+}
+
+// progress returns the term's. The shard's lock must be held.
+func (t *term) progress(now time.Time) progress {
+	through := now
+	if !t.scanned {
+		through = t.resumeFrom
+	}
+	for _, e := range t.entries {
+		// An edit or a retry will verify the object, whoever holds it.
+		if e.failures == 0 && e.editSince.IsZero() && !e.resyncAt.IsZero() && !e.resyncAt.After(through) {
+			through = e.resyncAt.Add(-time.Millisecond)
+		}
+	}
+	return progress{Through: through.UnixMilli(), At: now.UnixMilli()}
+}
+
+// handovers holds the progress of the terms that this replica has ended.
+type handovers struct {
+	mu    sync.Mutex // guards ended, and keeps announcements in order
+	ended map[string]progress
+}
+
+func (f *Fleet) leaveProgress(slots ring.Shard, p progress) {
+	h := &f.handovers
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	maps.DeleteFunc(h.ended, func(_ string, old progress) bool { return !old.current(time.Now()) })
+	if p.At > h.ended[slots.String()].At {
+		h.ended[slots.String()] = p
+	}
+	note, _ := json.Marshal(h.ended) // Strings and integers always marshal.
+	f.member.Announce(noteProgress, string(note))
+}
+
+// resumeFrom returns the time from which a new term should schedule resyncs.
+func (f *Fleet) resumeFrom(slots ring.Shard, now time.Time) time.Time {
+	var latest [ring.Slots]progress
+	consider := func(name string, p progress) {
+		theirs, err := ring.ParseShard(name)
+		for slot := theirs.First; err == nil && slot <= theirs.Last; slot++ {
+			if p.At > latest[slot].At {
+				latest[slot] = p
+			}
+		}
+	}
+	for _, peer := range f.member.View().Members {
+		for name, s := range parseReport(peer.Report).Shards {
+			consider(name, s.progress)
+		}
+		var ended map[string]progress
+		_ = json.Unmarshal([]byte(peer.Notes[noteProgress]), &ended) // There may be none.
+		for name, p := range ended {
+			consider(name, p)
+		}
+	}
+	f.handovers.mu.Lock()
+	for name, p := range f.handovers.ended {
+		consider(name, p)
+	}
+	f.handovers.mu.Unlock()
+
+	from := now
+	for _, p := range latest[slots.First : slots.Last+1] {
+		if through := time.UnixMilli(p.Through); p.current(now) && through.Before(from) {
+			// Adding to now keeps its monotonic reading.
+			from = now.Add(through.Sub(now))
+		}
+	}
+	return from
+}

@@ -1,0 +1,83 @@
+package queue
+
+// passLimit is how many turns in a row may go past a waiting class.
+const passLimit = 9
+
+// A lane is a set of workers, with the items that are ready for them.
+type lane struct {
+	ready   [Edit + 1]rota
+	running [Edit + 1]int
+	edits   map[string]int // running, by tenant
+}
+
+func (l *lane) busy() int { return l.running[Edit] + l.running[Retry] + l.running[Resync] }
+
+func (l *lane) idle() bool {
+	return l.busy() == 0 && l.ready[Edit].empty() && l.ready[Retry].empty() && l.ready[Resync].empty()
+}
+
+// quotas says how a lane's workers are shared. With few workers, some are zero.
+type quotas struct {
+	workers int
+	// background is the most that retries and resyncs may have together.
+	background int
+	// owed is how many each of those two may always have. Taking turns would not
+	// keep them their tenth of the budget, because an edit makes more requests.
+	owed int
+	// spare workers are only for tenants that run fewer edits than that, so that one
+	// tenant's flood never makes another wait for a worker.
+	spare int
+}
+
+func quotasFor(workers int) quotas {
+	q := quotas{workers: workers, background: max(1, workers-max(1, workers/4))}
+	if workers >= 4 {
+		q.owed, q.spare = (workers+9)/10, max(1, workers/8)
+	}
+	return q
+}
+
+func (l *lane) owes(q quotas, class Class) bool { return class != Edit && l.running[class] < q.owed }
+
+// admits reports whether the lane has a worker for this class and tenant.
+func (l *lane) admits(q quotas, class Class, tenant string) bool {
+	free := q.workers - l.busy()
+	if class == Edit {
+		return free > q.spare || free > 0 && l.edits[tenant] < q.spare
+	}
+	return l.running[Retry]+l.running[Resync] < q.background && (free > q.spare || free > 0 && l.owes(q, class))
+}
+
+// next ends the turn of the line that should get a worker, and returns it; or nil.
+func (l *lane) next(q quotas, allowed func(Class, string) bool) *line {
+	if l.busy() >= q.workers {
+		return nil
+	}
+	var chosen *line
+	turn, mostOverdue := None, 0
+	for class := Edit; class >= Resync; class-- {
+		if class != Edit && !l.admits(q, class, "") {
+			continue
+		}
+		candidate := l.ready[class].first(func(tenant string) bool { return l.admits(q, class, tenant) && allowed(class, tenant) })
+		overdue := max(0, l.ready[class].passed-passLimit+1)
+		if l.owes(q, class) {
+			overdue++
+		}
+		if candidate != nil && (chosen == nil || overdue > mostOverdue) {
+			chosen, turn, mostOverdue = candidate, class, overdue
+		}
+	}
+	if chosen == nil {
+		return nil
+	}
+	for class := Resync; class <= Edit; class++ {
+		if r := &l.ready[class]; class == turn || r.empty() {
+			r.passed = 0
+		} else {
+			r.passed++
+		}
+	}
+	l.ready[turn].turns.MoveToBack(chosen.turn)
+	return chosen
+}

@@ -1,0 +1,135 @@
+package reconcile
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+)
+
+// A report is what a member says about its work. It rides on the heartbeat, so it costs no write of its own.
+type report struct {
+	Shards  map[string]*shardReport `json:"shards,omitempty"`
+	Servers map[string]serverReport `json:"servers,omitempty"`
+}
+
+type shardReport struct {
+	Load
+	progress
+}
+
+type serverReport struct {
+	// Due is how many resyncs would fall due each second if no period were multiplied.
+	Due float64 `json:"due"`
+	// Resyncs and Requests are a recent sample: so many resyncs took so many requests.
+	Resyncs  float64 `json:"resyncs"`
+	Requests float64 `json:"requests"`
+	// OtherQPS is the recent rate of all other requests.
+	OtherQPS float64 `json:"otherQPS"`
+}
+
+func parseReport(text string) (r report) {
+	if json.Unmarshal([]byte(text), &r) != nil {
+		return report{}
+	}
+	maps.DeleteFunc(r.Shards, func(_ string, s *shardReport) bool { return s == nil })
+	return r
+}
+
+func (f *Fleet) report() string {
+	r, now := report{Shards: map[string]*shardReport{}}, time.Now()
+	due, objects := map[string]float64{}, map[string]int{}
+	f.eachTerm(func(t *term) {
+		if !t.tenure.Valid() {
+			return
+		}
+		t.reportedAt = now
+		r.Shards[t.slots.String()] = &shardReport{Load{Objects: len(t.entries)}, t.progress(now)}
+		for _, e := range t.entries {
+			if e.basePeriod > 0 {
+				due[e.lane] += 1 / e.basePeriod.Seconds()
+				objects[e.lane]++
+			}
+		}
+	})
+	byTerm := map[*term]*shardReport{}
+	f.queue.Backlog(func(e *entry, class queue.Class, _ time.Time) {
+		if byTerm[e.term] == nil {
+			byTerm[e.term] = r.Shards[e.term.slots.String()]
+		}
+		switch s := byTerm[e.term]; {
+		case s == nil:
+		case class == queue.Edit:
+			s.Edits++
+		case class == queue.Retry:
+			s.Retries++
+		default:
+			s.Resyncs++
+		}
+	})
+	r.Servers = f.usage.report(due, objects, now)
+	data, _ := json.Marshal(r) // Strings and finite numbers always marshal.
+	return string(data)
+}
+
+// usage measures what this replica sends each server.
+type usage struct {
+	mu         sync.Mutex // guards everything below
+	servers    map[string]*serverUsage
+	reportedAt time.Time
+}
+
+type serverUsage struct {
+	serverReport
+	others float64 // since the last report
+}
+
+// otherWindow is the time over which other requests are averaged. A short burst of edits is no overload.
+const otherWindow = time.Minute
+
+// follow keeps usage for these servers, and returns those that it drops.
+func (u *usage) follow(servers iter.Seq[string]) (dropped []string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	kept := map[string]*serverUsage{}
+	for server := range servers {
+		kept[server] = cmp.Or(u.servers[server], &serverUsage{})
+		delete(u.servers, server)
+	}
+	dropped, u.servers = slices.Collect(maps.Keys(u.servers)), kept
+	return dropped
+}
+
+// count adds a finished attempt.
+func (u *usage) count(server string, class queue.Class, requests int32) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if s := u.servers[server]; s != nil && class == queue.Resync {
+		s.Resyncs, s.Requests = s.Resyncs+1, s.Requests+float64(requests)
+	} else if s != nil {
+		s.others += float64(requests)
+	}
+}
+
+func (u *usage) report(due map[string]float64, objects map[string]int, now time.Time) map[string]serverReport {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	kept := math.Exp(-now.Sub(u.reportedAt).Seconds() / otherWindow.Seconds())
+	u.reportedAt = now
+	reports := make(map[string]serverReport, len(u.servers))
+	for server, s := range u.servers {
+		s.Due, s.OtherQPS, s.others = due[server], s.OtherQPS*kept+s.others/otherWindow.Seconds(), 0
+		// The sample spans at least one whole period, since objects differ in cost.
+		if s.Resyncs > float64(max(2*objects[server], 100)) {
+			s.Resyncs, s.Requests = s.Resyncs/2, s.Requests/2
+		}
+		reports[server] = s.serverReport
+	}
+	return reports
+}
