@@ -12,6 +12,12 @@ import (
 // pageCost is how many single GETs take a server as long as one list page.
 const pageCost = 5
 
+// pageLifetime is a small part of the period, but long enough for the objects on a page
+// to get through a queue. Otherwise a backlog would make itself worse.
+func pageLifetime(period time.Duration) time.Duration {
+	return max(period/8, min(period/2, 10*time.Second))
+}
+
 // verifiedByList reports whether a list page shows an object at rest to be just as its
 // resource wants it. A page can be old or can miss an object, so it proves nothing else:
 // any other finding is left to a fresh GET.
@@ -27,7 +33,7 @@ func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	lists.expire(time.Now().Add(-reconcile.PeriodOf(ctx) / 8))
+	lists.expire(time.Now().Add(-pageLifetime(reconcile.PeriodOf(ctx))))
 
 	object, err := p.external.findListed(ctx, lists)
 	if cause := problemOf(err); absent(err) || cause != nil && !cause.outage {

@@ -188,7 +188,8 @@ func (b *bench) atRest() {
 
 func (b *bench) lending() {
 	b.configure(period("100000h"), defaultBudget)
-	time.Sleep(5 * time.Second)
+	// The replicas take up to 20 s to notice that their resyncs have stopped.
+	time.Sleep(25 * time.Second)
 	member, edited := b.live[0].Member(), 0
 	requests, _ := b.during(func() {
 		for i := 0; edited < 300; i++ {
@@ -234,7 +235,10 @@ func (b *bench) overloadWithMoves() {
 	for range benchReplicas {
 		replace((*testenv.Replica).Stop)
 	}
-	time.Sleep(10 * time.Second)
+	// A new multiplier shifts every phase, so the gaps are measured under one that has settled.
+	for last := int32(0); last != b.multiplier(); time.Sleep(45 * time.Second) {
+		last = b.multiplier()
+	}
 	began, multipliers := time.Now(), []int32{b.multiplier()}
 	for _, stop := range []func(*testenv.Replica){(*testenv.Replica).Stop, (*testenv.Replica).Stop, (*testenv.Replica).Kill, (*testenv.Replica).Stop} {
 		time.Sleep(15 * time.Second)
