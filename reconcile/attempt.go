@@ -44,6 +44,8 @@ type attempt struct {
 	lane      string
 	period    time.Duration
 	editSince time.Time
+	// inherited means that the resync fell due under the last holder.
+	inherited bool
 
 	// These change under the shard's lock, and only in the worker's goroutine.
 	class   queue.Class
@@ -123,7 +125,7 @@ func (e *entry) begin(place queue.Place) (context.Context, *attempt, client.Obje
 		// What failed before says little about what is asked for now.
 		e.failures = 0
 	}
-	a := &attempt{entry: e, class: class, lane: e.lane, period: e.period, editSince: e.editSince}
+	a := &attempt{entry: e, class: class, lane: e.lane, period: e.period, editSince: e.editSince, inherited: e.resyncAt.Before(t.began)}
 	e.editSince = time.Time{}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()

@@ -110,7 +110,7 @@ func (e *entry) place(class queue.Class) queue.Place {
 
 // planResync follows the object's lane, period and phase, and sets the next resync if there is none.
 func (e *entry) planResync(obj client.Object, now time.Time) {
-	t, period, phase := e.term, e.period, e.phase
+	t, base, period, phase := e.term, e.basePeriod, e.period, e.phase
 	if !e.outdated(obj) || e.period == 0 {
 		// Labelling needs no server, so it does not queue behind one.
 		if e.lane = ""; obj != nil && !e.kind.unmarked(obj) {
@@ -126,9 +126,12 @@ func (e *entry) planResync(obj client.Object, now time.Time) {
 	if !t.scanned && period == 0 {
 		from = t.resumeFrom
 	}
-	// One that is overdue stays so.
-	if e.resyncAt.IsZero() || (period != e.period || phase != e.phase) && e.resyncAt.After(now) {
-		e.resyncAt = queue.NextResync(e.phase, e.period, from)
+	if e.resyncAt.IsZero() || period != e.period || phase != e.phase {
+		// A resync that is overdue stays so, and a new multiplier puts none off: a run of them could do that for ever.
+		kept := !e.resyncAt.IsZero() && (!e.resyncAt.After(now) || base == e.basePeriod && phase == e.phase)
+		if next := queue.NextResync(e.phase, e.period, from); !kept || next.Before(e.resyncAt) {
+			e.resyncAt = next
+		}
 	}
 	if e.verifiedAt.IsZero() && obj != nil {
 		// For all that this term knows, the last holder kept to the schedule.

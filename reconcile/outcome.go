@@ -33,8 +33,8 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 	default:
 		log.Error(err, "Reconcile failed")
 	}
-	// Only a resync that went through says what resyncs cost.
-	if a.class != queue.Resync || err == nil {
+	// Only a resync that went through says what resyncs cost. Catching up after a move costs more, but does not last.
+	if a.class != queue.Resync || err == nil && !a.inherited {
 		t.fleet.usage.count(a.lane, a.class, a.requests.Load())
 	}
 	if !cutShort && !a.editSince.IsZero() {

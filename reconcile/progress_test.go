@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,7 +16,7 @@ import (
 )
 
 func TestNextHolderCarriesOnWithTheResyncs(t *testing.T) {
-	const period, objects = 10 * time.Minute, 1000
+	const period = 10 * time.Minute
 	for name, tc := range map[string]struct {
 		backlog, gap time.Duration
 		carried      bool
@@ -27,31 +28,14 @@ func TestNextHolderCarriesOnWithTheResyncs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				m, err := member.New(nil, member.Options{Fleet: "test"})
-				if err != nil {
-					t.Fatal(err)
-				}
-				f := &Fleet{member: m, opts: Options{ResyncPeriod: period}, handovers: handovers{ended: map[string]progress{}}}
-				f.multipliers.Store(&map[string]int{})
-				k := &kind{period: erase[client.Object, time.Duration](nil), phase: erase[client.Object, float64](nil)}
-				begin := func(slots ring.Shard) *term {
-					tm := &term{loadedShard: &loadedShard{fleet: f, slots: slots}, entries: map[objectID]*entry{}, resumeFrom: f.resumeFrom(slots, time.Now())}
-					for i := range objects {
-						e := &entry{objectID: objectID{k, types.NamespacedName{Name: fmt.Sprint(i)}}, term: tm}
-						tm.entries[e.objectID] = e
-						e.planResync(nil, time.Now())
-					}
-					tm.scanned = true
-					return tm
-				}
-
-				first := begin(ring.Shard{Last: 255})
+				f := fleetForPlanning(t, period)
+				first := beginTerm(f, ring.Shard{Last: 255})
 				time.Sleep(tc.backlog)
 				f.leaveProgress(first.slots, first.progress(time.Now()))
 				time.Sleep(tc.gap)
 
 				// The next holder's range is another, as after resharding.
-				for id, e := range begin(ring.Shard{First: 8, Last: 15}).entries {
+				for id, e := range beginTerm(f, ring.Shard{First: 8, Last: 15}).entries {
 					want := first.entries[id].resyncAt
 					if !tc.carried {
 						want = queue.NextResync(e.phase, period, time.Now())
@@ -63,4 +47,41 @@ func TestNextHolderCarriesOnWithTheResyncs(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestNewMultiplierPutsOffNoResync(t *testing.T) {
+	f, now := fleetForPlanning(t, time.Minute), time.Now()
+	for _, e := range beginTerm(f, ring.Shard{Last: 255}).entries {
+		for _, m := range []int{50, 30, 40, 1} {
+			planned := e.resyncAt
+			f.multipliers.Store(&map[string]int{"": m})
+			if e.planResync(&corev1.ConfigMap{}, now); e.resyncAt.After(planned) || e.period != time.Duration(m)*time.Minute {
+				t.Fatalf("with the multiplier %d, a resync moved by %s and the period is %s", m, e.resyncAt.Sub(planned), e.period)
+			}
+		}
+	}
+}
+
+func fleetForPlanning(t *testing.T, period time.Duration) *Fleet {
+	m, err := member.New(nil, member.Options{Fleet: "test"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := &Fleet{member: m, opts: Options{ResyncPeriod: period}, handovers: handovers{ended: map[string]progress{}}}
+	f.multipliers.Store(&map[string]int{})
+	return f
+}
+
+var plainKind = &kind{period: erase[client.Object, time.Duration](nil), phase: erase[client.Object, float64](nil), lane: erase[client.Object, string](nil)}
+
+// beginTerm plans the resyncs of a thousand objects.
+func beginTerm(f *Fleet, slots ring.Shard) *term {
+	t := &term{loadedShard: &loadedShard{fleet: f, slots: slots}, entries: map[objectID]*entry{}, resumeFrom: f.resumeFrom(slots, time.Now())}
+	for i := range 1000 {
+		e := &entry{objectID: objectID{plainKind, types.NamespacedName{Name: fmt.Sprint(i)}}, term: t}
+		t.entries[e.objectID] = e
+		e.planResync(nil, time.Now())
+	}
+	t.scanned = true
+	return t
 }

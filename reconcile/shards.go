@@ -36,6 +36,7 @@ type term struct {
 	// resumeFrom is how far the last holder's resyncs had got. It applies until the caches have been scanned.
 	resumeFrom time.Time
 	scanned    bool
+	began      time.Time
 	reportedAt time.Time
 }
 
@@ -76,7 +77,8 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	s := f.shards[slots]
 	f.mu.RUnlock()
 
-	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}, resumeFrom: f.resumeFrom(slots, time.Now())}
+	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}, began: time.Now()}
+	t.resumeFrom = f.resumeFrom(slots, t.began)
 	f.metrics.handovers.WithLabelValues(tenure.Cause()).Inc()
 	s.mu.Lock()
 	s.term = t

@@ -4,15 +4,15 @@ package queue
 const passLimit = 9
 
 // A lane is a set of workers, with the items that are ready for them.
-type lane struct {
-	ready   [Edit + 1]rota
+type lane[T comparable] struct {
+	ready   [Edit + 1]rota[T]
 	running [Edit + 1]int
 	edits   map[string]int // running, by tenant
 }
 
-func (l *lane) busy() int { return l.running[Edit] + l.running[Retry] + l.running[Resync] }
+func (l *lane[T]) busy() int { return l.running[Edit] + l.running[Retry] + l.running[Resync] }
 
-func (l *lane) idle() bool {
+func (l *lane[T]) idle() bool {
 	return l.busy() == 0 && l.ready[Edit].empty() && l.ready[Retry].empty() && l.ready[Resync].empty()
 }
 
@@ -37,10 +37,10 @@ func quotasFor(workers int) quotas {
 	return q
 }
 
-func (l *lane) owes(q quotas, class Class) bool { return class != Edit && l.running[class] < q.owed }
+func (l *lane[T]) owes(q quotas, class Class) bool { return class != Edit && l.running[class] < q.owed }
 
 // admits reports whether the lane has a worker for this class and tenant.
-func (l *lane) admits(q quotas, class Class, tenant string) bool {
+func (l *lane[T]) admits(q quotas, class Class, tenant string) bool {
 	free := q.workers - l.busy()
 	if class == Edit {
 		return free > q.spare || free > 0 && l.edits[tenant] < q.spare
@@ -49,11 +49,11 @@ func (l *lane) admits(q quotas, class Class, tenant string) bool {
 }
 
 // next ends the turn of the line that should get a worker, and returns it; or nil.
-func (l *lane) next(q quotas, allowed func(Class, string) bool) *line {
+func (l *lane[T]) next(q quotas, allowed func(Class, string) bool) *line[T] {
 	if l.busy() >= q.workers {
 		return nil
 	}
-	var chosen *line
+	var chosen *line[T]
 	turn, mostOverdue := None, 0
 	for class := Edit; class >= Resync; class-- {
 		if class != Edit && !l.admits(q, class, "") {

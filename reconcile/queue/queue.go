@@ -1,8 +1,8 @@
 package queue
 
 import (
+	"cmp"
 	"container/heap"
-	"container/list"
 	"context"
 	"sync"
 	"time"
@@ -27,9 +27,10 @@ type Queue[T comparable] struct {
 	items       map[T]*item[T]
 	later       timeline[T]
 	timer       *time.Timer
-	lanes       map[string]*lane
+	lanes       map[string]*lane[T]
 	tenants     map[string]tenantLoad
 	tenantLimit int
+	added       uint64
 }
 
 type tenantLoad struct{ all, background int }
@@ -38,14 +39,15 @@ type item[T comparable] struct {
 	value T
 	Place
 	at    time.Time
-	index int           // in the timeline, until it is ready
-	place *list.Element // in its rota, once it is ready
+	added uint64 // breaks ties
+	index int    // in its timeline
+	ready bool   // it is in a rota, and no longer in Queue.later
 }
 
 // New returns a queue with this many workers in each lane. Retries and resyncs leave a
 // quarter of them to edits and keep a tenth each, and a tenant leaves an eighth to the others.
 func New[T comparable](workers int) *Queue[T] {
-	q := &Queue[T]{quotas: quotasFor(workers), items: map[T]*item[T]{}, lanes: map[string]*lane{}, tenants: map[string]tenantLoad{}}
+	q := &Queue[T]{quotas: quotasFor(workers), items: map[T]*item[T]{}, lanes: map[string]*lane[T]{}, tenants: map[string]tenantLoad{}}
 	q.changed = sync.NewCond(&q.mu)
 	return q
 }
@@ -71,12 +73,13 @@ func (q *Queue[T]) Set(value T, place Place, at time.Time) {
 	defer q.mu.Unlock()
 	now := time.Now()
 	if it := q.items[value]; it != nil {
-		if it.Place == place && (it.at.Equal(at) || it.place != nil && !at.After(now)) {
+		if it.Place == place && (it.at.Equal(at) || it.ready && !at.After(now)) {
 			return
 		}
 		q.remove(it)
 	}
-	it := &item[T]{value: value, Place: place, at: at}
+	q.added++
+	it := &item[T]{value: value, Place: place, at: at, added: q.added}
 	q.items[value] = it
 	heap.Push(&q.later, it)
 	if it.index == 0 {
@@ -95,8 +98,8 @@ func (q *Queue[T]) Remove(value T) {
 
 func (q *Queue[T]) remove(it *item[T]) {
 	delete(q.items, it.value)
-	if it.place != nil {
-		q.lanes[it.Lane].ready[it.Class].remove(it.Tenant, it.place)
+	if it.ready {
+		q.lanes[it.Lane].ready[it.Class].remove(it)
 		q.tidy(it.Lane)
 	} else {
 		heap.Remove(&q.later, it.index)
@@ -115,9 +118,10 @@ func (q *Queue[T]) promote(now time.Time) {
 		it := q.later[0]
 		heap.Pop(&q.later)
 		if q.lanes[it.Lane] == nil {
-			q.lanes[it.Lane] = &lane{edits: map[string]int{}}
+			q.lanes[it.Lane] = &lane[T]{edits: map[string]int{}}
 		}
-		it.place = q.lanes[it.Lane].ready[it.Class].push(it.Tenant, it)
+		it.ready = true
+		q.lanes[it.Lane].ready[it.Class].push(it)
 		q.changed.Broadcast()
 	}
 	if q.timer != nil {
@@ -145,7 +149,7 @@ func (q *Queue[T]) Get(ctx context.Context) (value T, _ Place) {
 	for ; ctx.Err() == nil; q.changed.Wait() {
 		for _, l := range q.lanes {
 			if chosen := l.next(q.quotas, q.allowed); chosen != nil {
-				it := chosen.items.Front().Value.(*item[T])
+				it := chosen.items[0]
 				q.count(it.Place, 1)
 				q.remove(it)
 				return it.value, it.Place
@@ -185,8 +189,7 @@ func (q *Queue[T]) Backlog(visit func(value T, class Class, since time.Time)) {
 	for _, l := range q.lanes {
 		for class := Resync; class <= Edit; class++ {
 			for _, tenant := range l.ready[class].lines {
-				for e := tenant.items.Front(); e != nil; e = e.Next() {
-					it := e.Value.(*item[T])
+				for _, it := range tenant.items {
 					visit(it.value, class, it.at)
 				}
 			}
@@ -194,11 +197,14 @@ func (q *Queue[T]) Backlog(visit func(value T, class Class, since time.Time)) {
 	}
 }
 
-// timeline is a heap of the items that are not ready yet, earliest first.
+// timeline is a heap of items, earliest first.
 type timeline[T comparable] []*item[T]
 
-func (t timeline[T]) Len() int           { return len(t) }
-func (t timeline[T]) Less(i, j int) bool { return t[i].at.Before(t[j].at) }
+func (t timeline[T]) Len() int { return len(t) }
+
+func (t timeline[T]) Less(i, j int) bool {
+	return cmp.Or(t[i].at.Compare(t[j].at), cmp.Compare(t[i].added, t[j].added)) < 0
+}
 
 func (t timeline[T]) Swap(i, j int) {
 	t[i], t[j] = t[j], t[i]

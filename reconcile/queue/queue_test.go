@@ -53,6 +53,10 @@ func TestOrder(t *testing.T) {
 		"an item keeps its turn": {func(q *queue.Queue[string]) {
 			add(q, queue.Edit, "a1", "a2", "a1")
 		}, "a1 a2"},
+		"what fell due earlier goes first": {func(q *queue.Queue[string]) {
+			add(q, queue.Resync, "a1")
+			q.Set("a2", queue.Place{Tenant: "a", Class: queue.Resync}, time.Now().Add(-time.Minute))
+		}, "a2 a1"},
 		"an item changes its class": {func(q *queue.Queue[string]) {
 			add(q, queue.Resync, "a1", "a2")
 			add(q, queue.Edit, "a2")
