@@ -103,7 +103,7 @@ func TestLowestTakesAnAbsentPartForNoLimit(t *testing.T) {
 // Ledgers are stored, so their names and content may only ever be added to.
 func TestStoredFormat(t *testing.T) {
 	const stored = `{"server":"https://git.example.com","members":{"a":{"limit":{"microQPS":3300000,"burst":50},` +
-		`"grant":{"microQPS":1650000,"burst":25,"writeMicroQPS":1,"periodicMicroQPS":2,"inFlight":3},"demand":[1,2,3,4]}},` +
+		`"grant":{"microQPS":1650000,"burst":25,"writeMicroQPS":1,"periodicMicroQPS":2,"inFlight":3},"demand":[1,2,3,4,5]}},` +
 		`"brake":{"id":"x","pauseMillis":1000,"holdMillis":2000,"part":0.5}}`
 	b, intact := parseBook(stored)
 	if !intact || b.String() != stored || b.binding().limit() != (Limit{QPS: 3.3, Burst: 50}) {

@@ -12,7 +12,8 @@ const (
 	urgentUse use = iota
 	backgroundUse
 	periodicUse
-	writing
+	urgentWriting
+	backgroundWriting
 	uses
 )
 
@@ -25,6 +26,14 @@ func useOf(priority int) use {
 	default:
 		return periodicUse
 	}
+}
+
+// writing returns the use of the write rate that goes with u.
+func (u use) writing() use {
+	if u == urgentUse {
+		return urgentWriting
+	}
+	return backgroundWriting
 }
 
 // demand is the rate that a member wants for each use, in millionths of a request per second.
@@ -49,24 +58,40 @@ type meter struct {
 	pressure time.Duration // rises while blocked, and falls a quarter as fast while not
 	at       time.Time
 
+	// spell counts the requests served since the pressure was last zero, and waiting those that are not yet.
+	spell, waiting int
+
 	count int
 	since time.Time
 	want  int64
 }
 
-// observe accounts for the time since the last call, and reports whether the demand has just become unlimited.
-func (m *meter) observe(u use, now time.Time) bool {
+// backlog is how many requests in one spell of waiting make a demand unlimited. Fewer are
+// one operation's, whose member asks for no more than an even share, since it would not use it.
+const backlog = 4
+
+func (m *meter) served() { m.count, m.spell = m.count+1, m.spell+1 }
+
+// observe accounts for the time since the last call, and reports whether requests that wait have raised the demand.
+func (m *meter) observe(u use, even int64, now time.Time) bool {
 	if elapsed := min(now.Sub(m.at), time.Minute); m.blocked {
 		m.pressure = min(m.pressure+elapsed, u.patience())
 	} else {
 		m.pressure = max(m.pressure-elapsed/4, 0)
 	}
-	m.at = now
+	if m.at = now; m.pressure == 0 && !m.blocked {
+		m.spell = 0
+	}
 
 	was := m.want
 	switch elapsed := now.Sub(m.since); {
 	case m.blocked && m.pressure == u.patience():
-		m.want, m.count, m.since = unlimited, 0, now
+		if m.spell+m.waiting >= backlog {
+			m.want, m.count, m.since = unlimited, 0, now
+		} else if m.want == unlimited || m.want < even {
+			m.want = even
+		}
+		return m.want > was
 	case elapsed >= 10*u.patience():
 		// The headroom and the dead band keep an estimate through ordinary ups and downs.
 		if used := microOf(float64(m.count) / elapsed.Seconds()); used > m.want || used < m.want/2 {
@@ -74,5 +99,5 @@ func (m *meter) observe(u use, now time.Time) bool {
 		}
 		m.count, m.since = 0, now
 	}
-	return m.want == unlimited && was != unlimited
+	return false
 }

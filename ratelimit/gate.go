@@ -27,6 +27,7 @@ type gate struct {
 
 	mu           sync.Mutex // guards everything below
 	grant, limit amount
+	even         int64 // an even share of the rate
 	validUntil   time.Time
 	closed       bool
 	timer        *time.Timer
@@ -100,9 +101,9 @@ func (g *gate) wait(ctx context.Context, t ticket) error {
 func (g *gate) release() { g.update(func(time.Time) { g.inFlight-- }) }
 
 // observe takes the server's reply to a request, or nil if it gave none.
-func (g *gate) observe(resp *http.Response, sentAt time.Time) {
+func (g *gate) observe(resp *http.Response, u use, sentAt time.Time) {
 	g.update(func(now time.Time) {
-		if g.pressure.observe(resp, sentAt, now, g.limit.limit().QPS) {
+		if g.pressure.observe(resp, u, sentAt, now, g.limit.limit().QPS) {
 			g.alert()
 		}
 	})
@@ -130,7 +131,7 @@ func (g *gate) dispatch(now time.Time) {
 	part := g.pressure.brake.allows(now)
 	g.tune(now, part)
 	for u := range uses {
-		if g.meters[u].observe(u, now) {
+		if g.meters[u].observe(u, g.even, now) {
 			g.alert()
 		}
 		g.meters[u].blocked = false
@@ -144,7 +145,7 @@ func (g *gate) dispatch(now time.Time) {
 		}
 		for u := range uses {
 			// A pause is no reason to ask for more.
-			if g.meters[u].blocked = blocked[u] && part > 0; g.meters[u].blocked {
+			if g.meters[u].blocked, g.meters[u].waiting = blocked[u] > 0 && part > 0, blocked[u]; g.meters[u].blocked {
 				retry = min(retry, u.patience())
 			}
 		}
@@ -176,13 +177,13 @@ func (g *gate) tune(now time.Time, part float64) {
 	set(g.periodic, g.grant.PeriodicMicroQPS, g.limit.PeriodicMicroQPS)
 }
 
-// survey returns the waiters that could go now, the time until another could, and the uses that lack rate.
-func (g *gate) survey(now time.Time) (ready []*waiter, retry time.Duration, blocked [uses]bool) {
+// survey returns the waiters that could go now, the time until another could, and how many lack rate for each use.
+func (g *gate) survey(now time.Time) (ready []*waiter, retry time.Duration, blocked [uses]int) {
 	retry = time.Hour
 	has := func(bucket *rate.Limiter, tokens int, u use) bool {
 		missing := float64(tokens) - bucket.TokensAt(now)
 		if missing > 0 {
-			blocked[u] = true
+			blocked[u]++
 			if bucket.Limit() > 0 && bucket.Burst() >= tokens {
 				retry = min(retry, time.Duration(math.Ceil(min(missing/float64(bucket.Limit()), 3600)*float64(time.Second))))
 			}
@@ -193,13 +194,13 @@ func (g *gate) survey(now time.Time) (ready []*waiter, retry time.Duration, bloc
 	// when it is only getting its turn among urgent requests that would take them anyway.
 	contested := slices.ContainsFunc(g.waiters, func(w *waiter) bool { return w.priority >= Urgent })
 	for _, w := range g.waiters {
-		u, tokens, places := useOf(w.priority), 1, g.grant.InFlight
+		u, tokens, writeTokens, places := useOf(w.priority), 1, 1, g.grant.InFlight
 		if u != urgentUse && (!contested || g.passed[w.priority] < passLimit) {
-			tokens, places = 1+g.all.Burst()/2, max(places-1, min(places, 1))
+			tokens, writeTokens, places = 1+g.all.Burst()/2, 1+g.writes.Burst()/2, max(places-1, min(places, 1))
 		}
 		switch {
 		case g.limit.InFlight > 0 && g.inFlight >= places:
-		case w.write && g.limit.WriteMicroQPS > 0 && !has(g.writes, 1, writing):
+		case w.write && g.limit.WriteMicroQPS > 0 && !has(g.writes, writeTokens, u.writing()):
 		case u == periodicUse && g.limit.PeriodicMicroQPS > 0 && !has(g.periodic, 1, u):
 		case has(g.all, tokens, u):
 			ready = append(ready, w)
@@ -221,13 +222,13 @@ func (g *gate) choose(ready []*waiter) *waiter {
 func (g *gate) serve(w *waiter, now time.Time) {
 	u := useOf(w.priority)
 	g.all.AllowN(now, 1)
-	g.meters[u].count++
+	g.meters[u].served()
 	if u == periodicUse {
 		g.periodic.AllowN(now, 1)
 	}
 	if w.write {
 		g.writes.AllowN(now, 1)
-		g.meters[writing].count++
+		g.meters[u.writing()].served()
 	}
 	g.inFlight++
 	g.dismiss(w)

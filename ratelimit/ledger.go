@@ -140,6 +140,7 @@ func (l *Ledger) settle(ctx context.Context, round *member.Round, a *account, re
 		share = b.ask(round.Self, wanted)
 		has = g.grant.lowest(listed.Grant).lowest(share)
 		g.grant, g.limit, g.validUntil = has, b.binding(), round.ValidUntil
+		g.even = g.limit.MicroQPS / int64(len(b.Entries))
 		b.Brake, trouble = g.pressure.exchange(b.Brake, now)
 		open, unshared = min(g.inFlight, listed.Grant.InFlight), g.pressure.unshared
 	})

@@ -31,13 +31,17 @@ type pressure struct {
 }
 
 // observe takes the outcome of a request, and reports whether the brake changed. The reply is nil if there was none.
-func (p *pressure) observe(resp *http.Response, sentAt, now time.Time, qps float64) bool {
+func (p *pressure) observe(resp *http.Response, u use, sentAt, now time.Time, qps float64) bool {
 	status, header := http.StatusBadGateway, http.Header{}
 	if resp != nil {
 		status, header = resp.StatusCode, resp.Header
 	}
 	wasDown := p.unanswered >= downAfter
-	p.unanswered = countIf(p.unanswered, status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout)
+	// Background work is what has failed before. That it fails again says little about the server.
+	unanswered := status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout
+	if !unanswered || u != backgroundUse {
+		p.unanswered = countIf(p.unanswered, unanswered)
+	}
 	p.failed = countIf(p.failed, status >= http.StatusInternalServerError || status == http.StatusUnauthorized)
 
 	// Requests that were already under way say nothing about the rate since the last change.
@@ -54,11 +58,11 @@ func (p *pressure) observe(resp *http.Response, sentAt, now time.Time, qps float
 		next = newBrake(now, max(pause, reset), 0, halved)
 	case told && status >= http.StatusBadRequest:
 		next = newBrake(now, pause, 0, halved)
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, p.unanswered >= downAfter:
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, unanswered && u != backgroundUse && p.unanswered >= downAfter:
 		next = newBrake(now, defaultPause, 0, halved)
 	case metered && left < qps*min(reset, quotaHorizon).Seconds():
 		next = newBrake(now, 0, reset, 0.9*left/reset.Seconds()/qps)
-	case wasDown:
+	case wasDown && !unanswered:
 		// All that has been waiting for the server is about to start.
 		next = newBrake(now, 0, 0, 2*slowest)
 	case p.failed >= suspectAfter:
@@ -94,6 +98,10 @@ func (p *pressure) exchange(stored *notice, now time.Time) (_ *notice, news bool
 			p.brake, p.changedAt = p.brake.and(theirs, now), now
 		}
 		p.seen, news = stored.ID, true
+	}
+	// Somebody has run the whole course. A member that joined part-way need not run all of it.
+	if stored == nil && p.seen != "" && p.unshared == 0 {
+		p.brake, p.seen = brake{}, ""
 	}
 	switch {
 	case !p.brake.on(now):

@@ -43,7 +43,7 @@ func TestRepliesThatBrake(t *testing.T) {
 		}
 		var p pressure
 		got := "off"
-		if p.observe(resp, now, now, 50) {
+		if p.observe(resp, urgentUse, now, now, 50) {
 			got = fmt.Sprintf("pause %s, hold %s at %.3f", p.brake.pauseUntil.Sub(now), p.brake.holdUntil.Sub(now), p.brake.part)
 		}
 		if got != tc.want {
@@ -56,13 +56,13 @@ func TestOneWaveOfRefusalsHalvesOnce(t *testing.T) {
 	var p pressure
 	refusal, sentAt := &http.Response{StatusCode: http.StatusTooManyRequests}, time.Now()
 	for range 20 {
-		p.observe(refusal, sentAt, sentAt.Add(time.Millisecond), 50)
+		p.observe(refusal, urgentUse, sentAt, sentAt.Add(time.Millisecond), 50)
 	}
 	if p.brake.part != 0.5 || p.unshared != 1 {
 		t.Errorf("20 requests that were under way together left %+v", p)
 	}
 	later := p.brake.pauseUntil
-	if p.observe(refusal, later, later, 50); p.brake.part != 0.25 {
+	if p.observe(refusal, urgentUse, later, later, 50); p.brake.part != 0.25 {
 		t.Errorf("a refusal at half the rate left %+v", p)
 	}
 }
@@ -71,7 +71,8 @@ func TestBrokenObjectsSlowNobody(t *testing.T) {
 	var p pressure
 	now := time.Now()
 	for range 100 {
-		p.observe(&http.Response{StatusCode: http.StatusInternalServerError}, now, now, 50)
+		p.observe(&http.Response{StatusCode: http.StatusInternalServerError}, urgentUse, now, now, 50)
+		p.observe(&http.Response{StatusCode: http.StatusGatewayTimeout}, backgroundUse, now, now, 50)
 	}
 	if p.brake.allows(now) != 1 || p.unshared != 1 {
 		t.Errorf("100 errors left %+v", p)

@@ -21,27 +21,29 @@ func (b book) shares() map[string]amount {
 		}
 		return all
 	}
-	divide := func(total int64, kind use) []int64 {
+	// divide gives each background use a tenth, and then meets the wants in order.
+	divide := func(total int64, urgent []int64, background ...[]int64) []int64 {
 		d := newDivision(total, len(names))
-		d.give(wants(kind), total)
+		for _, want := range background {
+			d.give(want, total/10)
+		}
+		for _, want := range append([][]int64{urgent}, background...) {
+			d.give(want, total)
+		}
 		return d.rest()
 	}
-	writes, periodic := divide(limit.WriteMicroQPS, writing), divide(limit.PeriodicMicroQPS, periodicUse)
+	writes := divide(limit.WriteMicroQPS, wants(urgentWriting), wants(backgroundWriting))
+	periodic := divide(limit.PeriodicMicroQPS, wants(periodicUse))
 
-	background, allowed := wants(backgroundUse), wants(periodicUse)
+	allowed := wants(periodicUse)
 	if limit.PeriodicMicroQPS > 0 {
 		for i := range allowed {
 			allowed[i] = min(allowed[i], periodic[i])
 		}
 	}
-	d := newDivision(limit.MicroQPS, len(names))
-	d.give(background, limit.MicroQPS/10)
-	d.give(allowed, limit.MicroQPS/10)
-	for _, want := range [][]int64{wants(urgentUse), background, allowed} {
-		d.give(want, limit.MicroQPS)
-	}
+	rates := divide(limit.MicroQPS, wants(urgentUse), wants(backgroundUse), allowed)
 
-	shares, rates := make(map[string]amount, len(names)), d.rest()
+	shares := make(map[string]amount, len(names))
 	for i, name := range names {
 		even := func(total int64) int64 {
 			n := int64(len(names))

@@ -74,7 +74,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	sentAt := time.Now()
 	resp, err := t.next.RoundTrip(unreplayable(req))
 	if err == nil || req.Context().Err() == nil {
-		g.observe(resp, sentAt)
+		g.observe(resp, useOf(ticketOf(req.Context()).priority), sentAt)
 	}
 	if err != nil {
 		g.release()

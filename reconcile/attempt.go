@@ -28,18 +28,24 @@ const (
 	errSuperseded interruption = "the object has changed"
 )
 
-// The phases of an attempt. It leaves the first at most once.
+// The phases of an attempt.
 const (
 	reading int32 = iota
-	writing
+	sending       // a write is under way
+	written
 	interrupted
 )
+
+// finishWithin is how long a handover waits for an attempt after each of its writes. One
+// that takes longer is waiting for its server, and must not hold up the shard's other objects.
+const finishWithin = 2 * time.Second
 
 // An attempt is one run of a reconciler.
 type attempt struct {
 	entry     *entry
 	cancel    context.CancelCauseFunc
 	phase     atomic.Int32
+	wroteAt   atomic.Pointer[time.Time]
 	requests  atomic.Int32
 	lane      string
 	period    time.Duration
@@ -58,6 +64,13 @@ type attemptKey struct{}
 func (a *attempt) interrupt(cause interruption) {
 	if a.phase.CompareAndSwap(reading, interrupted) {
 		a.cancel(cause)
+	}
+}
+
+// abandon cancels an attempt that has written and then stalled, but never during a write.
+func (a *attempt) abandon() {
+	if at := a.wroteAt.Load(); at != nil && time.Since(*at) >= finishWithin && a.phase.CompareAndSwap(written, interrupted) {
+		a.cancel(errHandover)
 	}
 }
 

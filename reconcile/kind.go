@@ -25,7 +25,8 @@ type Kind[T client.Object] struct {
 	// verified the object. Of the Result, only RequeueAfter is used.
 	//
 	// Its context ends when the shard is lost. It also ends for a handover, or for an
-	// edit that would wait behind background work, unless a write has been sent.
+	// edit that would wait behind background work, unless a write has been sent. A handover
+	// waits two seconds after each write.
 	Reconciler ctrl.ObjectReconciler[T]
 
 	// Due says whether the object needs work now: [queue.Edit], [queue.Retry] or

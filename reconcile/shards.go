@@ -103,7 +103,7 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 		}
 	}
 	s.mu.Unlock()
-	t.running.Wait()
+	t.finish()
 
 	s.mu.Lock()
 	progress := t.progress(time.Now())
@@ -113,6 +113,29 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	}
 	s.mu.Unlock()
 	f.leaveProgress(slots, progress)
+}
+
+// finish waits for the attempts of a term that is over.
+func (t *term) finish() {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		t.running.Wait()
+	}()
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(finishWithin / 8):
+		}
+		t.mu.Lock()
+		for _, e := range t.entries {
+			if e.attempt != nil {
+				e.attempt.abandon()
+			}
+		}
+		t.mu.Unlock()
+	}
 }
 
 // eachTerm visits the shards that are being served, each under its lock.

@@ -25,7 +25,7 @@ func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripp
 				return refuse(req, err)
 			}
 		}
-		if a.phase.Load() == writing {
+		if a.wroteAt.Load() != nil {
 			// A handover or an edit may be waiting for it to finish.
 			req = req.WithContext(ratelimit.WithPriority(req.Context(), ratelimit.Urgent))
 		}
@@ -36,6 +36,12 @@ func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripp
 			a.requests.Add(1)
 			if err := a.fence(req); err != nil {
 				return refuse(req, err)
+			}
+			if ratelimit.IsWrite(req) {
+				defer func() {
+					a.wroteAt.Store(new(time.Now()))
+					a.phase.CompareAndSwap(sending, written)
+				}()
 			}
 			return base.RoundTrip(req)
 		})).RoundTrip(req)
@@ -70,8 +76,8 @@ func (a *attempt) fence(req *http.Request) error {
 		a.cancel(errNotHolder)
 		return errNotHolder
 	}
-	if ratelimit.IsWrite(req) {
-		a.phase.CompareAndSwap(reading, writing)
+	if ratelimit.IsWrite(req) && !a.phase.CompareAndSwap(reading, sending) {
+		a.phase.CompareAndSwap(written, sending)
 	}
 	if a.phase.Load() == interrupted {
 		// The interrupter may not have cancelled the context yet.

@@ -33,13 +33,19 @@ func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	lists.expire(time.Now().Add(-pageLifetime(reconcile.PeriodOf(ctx))))
+	stale := time.Now().Add(-pageLifetime(reconcile.PeriodOf(ctx)))
+	if lists.failedAt.After(stale) {
+		return false, nil
+	}
+	lists.expire(stale)
 
 	object, err := p.external.findListed(ctx, lists)
-	if cause := problemOf(err); absent(err) || cause != nil && !cause.outage {
-		return false, nil
-	} else if err != nil {
-		return false, err
+	if err != nil {
+		// A server that cannot list may still answer single requests.
+		if !absent(err) && ctx.Err() == nil {
+			lists.failedAt = time.Now()
+		}
+		return false, context.Cause(ctx)
 	}
 	id := object.identity()
 	return p.identifies(object) && id.name == p.status.RemoteName && id.url == p.status.URL && len(object.drift()) == 0, nil
@@ -48,6 +54,8 @@ func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
 // lists holds what one replica has lately read of an instance's lists.
 type lists struct {
 	turn chan struct{} // holds a value while somebody uses the rest
+
+	failedAt time.Time
 
 	repositories pages
 

@@ -220,12 +220,12 @@ func TestBulkApplyDelaysNoOtherNamespace(t *testing.T) {
 
 	x.createMany(bulk, `{}`)
 	for _, repo := range repos {
-		other.edit(repo, `{"description":"mine"}`)
 		began := time.Now()
+		other.edit(repo, `{"description":"mine"}`)
 		other.ready(repo)
 		// With turns, a handful. First come, first served would put each of the flood's 28 workers ahead twice.
 		sent := x.sent(began)
-		if ahead := slices.IndexFunc(sent, func(r testenv.Request) bool { return strings.Contains(r.Body, "mine") }); ahead > 20 {
+		if ahead := slices.IndexFunc(sent, func(r testenv.Request) bool { return strings.Contains(r.Body, "mine") }); ahead < 0 || ahead > 20 {
 			t.Errorf("%d requests went before the edit's", ahead)
 		}
 	}
@@ -279,5 +279,22 @@ func TestNoLeaseIsLostWithEveryLimiterSaturated(t *testing.T) {
 	}
 	if now := f.level(t, 2, f.replicas...); !maps.Equal(now, holders) || strings.Contains(f.replicas[0].Log()+f.replicas[1].Log(), `"graceful":false`) {
 		t.Errorf("the holders went from %v to %v, or a deadline was missed", holders, now)
+	}
+}
+
+func TestListThatFailsIsNotAskedForAgainAndAgain(t *testing.T) {
+	const n = 30
+	x := fakeTenant(t).withOrganization()
+	x.allReady(x.createMany(n, `{}`))
+	isList := func(r testenv.Request) bool { return r.Path == "/repos/search" }
+	x.answer(isList, http.StatusInternalServerError, "")
+	began := time.Now()
+	x.edit(x.instance, `{"resyncPeriod":"10s"}`)
+	await(t, func() error {
+		singles := slices.DeleteFunc(x.sent(began), func(r testenv.Request) bool { return !strings.HasPrefix(r.Path, "/repositories/") })
+		return expect(len(singles) >= n, "%d have been read singly", len(singles))
+	})
+	if lists := len(x.proxy.Requests(isList)); lists == 0 || lists > n/3 {
+		t.Errorf("the list was asked for %d times", lists)
 	}
 }

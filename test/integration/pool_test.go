@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -135,6 +136,26 @@ func TestClusterWideChanges(t *testing.T) {
 		editAll()
 		x.edit(broken, `{"hasIssues":null}`)
 		x.ready(broken)
+	})
+
+	step("a paused server holds up no handover", func() {
+		paused := bareTenant(x.T, f).onFake(0).withOrganization()
+		paused.proxy.Inject(func(w http.ResponseWriter, r testenv.Request, _ forward) bool {
+			if isCreate(r) {
+				w.Header().Set("Retry-After", "900")
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			return isCreate(r)
+		})
+		// Its reconcile has written, and now waits for a token to look again.
+		stuck := paused.createRepository("stuck", `{}`)
+		await(x.T, func() error { return expect(paused.creates(time.Time{}) == 2, "the create has not been sent") })
+		x.edit(pool, `{"shards":2}`)
+		f.level(x.T, 2, replicas...)
+		editAll()
+		paused.annotate(stuck, v1alpha1.AnnotationForceOrphan, "true")
+		paused.remove(stuck)
+		paused.gone(stuck)
 	})
 
 	step("deleting the CRD deletes nothing in Forgejo", func() {

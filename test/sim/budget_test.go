@@ -206,3 +206,55 @@ func TestServerThatComesBackGetsNoStampede(t *testing.T) {
 		}
 	})
 }
+
+func TestEditsGoFirstAmongWrites(t *testing.T) {
+	fourIdle(t, func(w *world) {
+		urgent, corrections := work{write: true}, work{priority: ratelimit.Periodic, write: true}
+		w.setLimit(ratelimit.Limit{QPS: 50, Burst: 50, WriteQPS: 2})
+		w.procs[0].flood(urgent)
+		for _, p := range w.procs[1:] {
+			p.flood(corrections)
+		}
+		w.run(10 * time.Second)
+		if _, rates := w.rates(2 * time.Minute); rates[urgent] < 1.6 || rates[corrections] < 0.2 {
+			w.t.Errorf("the rates are %v", rates)
+		}
+	})
+}
+
+func TestOccasionalOperationHoardsNoRate(t *testing.T) {
+	fourIdle(t, func(w *world) {
+		w.setLimit(ratelimit.Limit{QPS: 4, Burst: 4})
+		p := w.procs[0]
+		p.running.Go(func() {
+			for p.ctx.Err() == nil {
+				p.send(p.ctx, edits)
+				p.send(p.ctx, edits)
+				p.pause(1500 * time.Millisecond)
+			}
+		})
+		w.procs[1].flood(retries)
+		w.run(10 * time.Second)
+		if all, rates := w.rates(2 * time.Minute); all < 3.2 || rates[edits] < 0.6 {
+			w.t.Errorf("%.1f of 4 a second are used: %v", all, rates)
+		}
+	})
+}
+
+func TestJoinerDoesNotServeAPauseAgain(t *testing.T) {
+	fourIdle(t, func(w *world) {
+		w.answer(func(*process) *http.Response {
+			w.reply = nil
+			return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"120"}}}
+		})
+		w.procs[0].send(w.t.Context(), edits)
+		w.run(110 * time.Second)
+		w.startSettled(1)
+		w.procs[4].flood(edits)
+		during, _ := w.rates(5 * time.Second)
+		w.run(20 * time.Second)
+		if after, _ := w.rates(5 * time.Second); during > 0 || after < 45 {
+			w.t.Errorf("the joiner sent %.0f a second during the pause, and %.0f after it", during, after)
+		}
+	})
+}
