@@ -215,6 +215,7 @@ const overloaded = "1600ms"
 
 func (b *bench) resyncOverload() {
 	const edits, interval = 300, 100 * time.Millisecond
+	b.configure(period("100000h"), defaultBudget)
 	idle := b.timeEdits(edits, interval)
 	b.configure(period(overloaded))
 	var loaded time.Duration
@@ -225,7 +226,7 @@ func (b *bench) resyncOverload() {
 // overloadWithMoves replaces one replica after another, and then kills one. The gaps come
 // from the replicas' logs of each verification, so they span the moves.
 func (b *bench) overloadWithMoves() {
-	b.configure(period(overloaded))
+	b.configure(period(overloaded), defaultBudget)
 	replace := func(stop func(*testenv.Replica)) {
 		old := b.live[0]
 		b.live = append(b.live[1:], b.fleet.start(b.T, "--log-level", "debug"))
