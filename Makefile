@@ -6,6 +6,9 @@ RACE ?=
 # Passed on to go test, such as TESTFLAGS='-run Adopt -v'.
 TESTFLAGS ?=
 
+# The linter caches findings with their paths, which are wrong in another checkout.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 .DEFAULT_GOAL := help
 .PHONY: help build demo demo-check test bench lint generate check-generated tools servers clean
 
