@@ -153,8 +153,9 @@ func TestClusterWideChanges(t *testing.T) {
 		x.edit(pool, `{"shards":2}`)
 		f.level(x.T, 2, replicas...)
 		editAll()
-		paused.annotate(stuck, v1alpha1.AnnotationForceOrphan, "true")
+		// Its next holder waits out the pause too, which would hold up the CRD's deletion below.
 		paused.remove(stuck)
+		paused.patch(stuck, `{"metadata":{"finalizers":null}}`)
 		paused.gone(stuck)
 	})
 
