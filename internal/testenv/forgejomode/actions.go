@@ -1,0 +1,41 @@
+package forgejomode
+
+import (
+	"net/http"
+	"path"
+	"strings"
+)
+
+func actionsMustBeOn(c *call) *reply {
+	repository, _ := decode(c.get("/repos/" + c.args[0] + "/" + c.args[1]).body).(map[string]any)
+	if enabled, found := repository["has_actions"].(bool); found && !enabled {
+		return apiError(c.request, http.StatusNotFound, "The target couldn't be found.")
+	}
+	return c.next()
+}
+
+func variablePrefixRefused(c *call) *reply {
+	name := path.Base(c.request.URL.Path)
+	if renamed := c.text("name"); renamed != "" && c.request.Method == http.MethodPut {
+		name = renamed
+	}
+	if strings.HasPrefix(strings.ToUpper(name), "CI") {
+		return c.refuse(http.StatusBadRequest, "a variable's name cannot start with CI")
+	}
+	return c.next()
+}
+
+func secretPrefixRefused(c *call) *reply {
+	if strings.HasPrefix(strings.ToUpper(path.Base(c.request.URL.Path)), "FORGEJO_") {
+		return c.refuse(http.StatusBadRequest, "a secret's name cannot start with FORGEJO_")
+	}
+	return c.next()
+}
+
+func variableCreateHasNoContent(c *call) *reply {
+	answer := c.next()
+	if answer.status == http.StatusCreated {
+		answer.setStatus(http.StatusNoContent)
+	}
+	return answer
+}
