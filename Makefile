@@ -39,9 +39,10 @@ lint: ## Run golangci-lint and go vet
 	$(BIN)/golangci-lint run
 	go vet -tags bench ./...
 
-generate: ## Regenerate the CRDs and the deep-copy code
+generate: ## Regenerate the CRDs, the deep-copy code and the field reference
 	@hack/install-tools.sh controller-gen
 	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=internal/crds
+	go run ./hack/reference >docs/reference.md
 
 check-generated: ## Fail if the generated files or go.mod are out of date
 	@hack/check-generated.sh

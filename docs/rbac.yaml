@@ -13,10 +13,34 @@ kind: ClusterRole
 metadata: {name: forgefleet}
 rules:
   - apiGroups: [forgefleet.io]
-    resources: [forgejoinstances, forgejoorganizations, forgejorepositories, shardpools]
+    resources:
+      - forgejoinstances
+      - forgejonamespacepolicies
+      - forgejousers
+      - forgejouserkeys
+      - forgejoorganizations
+      - forgejoteams
+      - forgejorepositories
+      - forgejowebhooks
+      - forgejodeploykeys
+      - forgejooauth2applications
+      - forgejoaccesstokens
+      - shardpools
     verbs: [get, list, watch, patch]
   - apiGroups: [forgefleet.io]
-    resources: [forgejoinstances/status, forgejoorganizations/status, forgejorepositories/status, shardpools/status]
+    resources:
+      - forgejoinstances/status
+      - forgejonamespacepolicies/status
+      - forgejousers/status
+      - forgejouserkeys/status
+      - forgejoorganizations/status
+      - forgejoteams/status
+      - forgejorepositories/status
+      - forgejowebhooks/status
+      - forgejodeploykeys/status
+      - forgejooauth2applications/status
+      - forgejoaccesstokens/status
+      - shardpools/status
     verbs: [update]
   - apiGroups: [forgefleet.io]
     resources: [shardpools]
@@ -24,12 +48,30 @@ rules:
   # Before it deletes anything in Forgejo, a replica checks that the CRD is not being deleted.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [forgejoorganizations.forgefleet.io, forgejorepositories.forgefleet.io]
+    resourceNames:
+      - forgejousers.forgefleet.io
+      - forgejouserkeys.forgefleet.io
+      - forgejoorganizations.forgefleet.io
+      - forgejoteams.forgefleet.io
+      - forgejorepositories.forgefleet.io
+      - forgejowebhooks.forgefleet.io
+      - forgejodeploykeys.forgefleet.io
+      - forgejooauth2applications.forgefleet.io
+      - forgejoaccesstokens.forgefleet.io
     verbs: [get]
-  # Secrets are read by name. This can be narrowed to those that the instances name.
+  # Secrets are used by name, and never listed or watched. This can be narrowed to Roles in
+  # the operator's namespace, the tenants', and those of the instances' Secrets.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get]
+    verbs: [get, create, update, delete]
+  # Policies choose namespaces by their labels.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [forgefleet]
+    verbs: [get, update]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-snapshot() { cksum api/*/zz_generated.*.go internal/crds/*.yaml; }
+snapshot() { cksum api/*/zz_generated.*.go internal/crds/*.yaml docs/reference.md; }
 before=$(snapshot)
 make --no-print-directory generate
 if ! diff <(echo "$before") <(snapshot); then

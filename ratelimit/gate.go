@@ -52,6 +52,7 @@ type ticket struct {
 	tenant   string
 	since    time.Time
 	write    bool
+	long     bool
 }
 
 type waiter struct {

@@ -43,6 +43,14 @@ func WithTenant(ctx context.Context, tenant string) context.Context {
 	return context.WithValue(ctx, ticketKey{}, t)
 }
 
+// WithLongRequests marks requests that may stay open for minutes. They take a token like
+// any other, but do not count against [Limit.InFlight] once they are sent.
+func WithLongRequests(ctx context.Context) context.Context {
+	t := ticketOf(ctx)
+	t.long = true
+	return context.WithValue(ctx, ticketKey{}, t)
+}
+
 // IsWrite reports whether a request counts against [Limit.WriteQPS].
 func IsWrite(req *http.Request) bool {
 	return req.Method != "" && req.Method != http.MethodGet && req.Method != http.MethodHead
@@ -71,16 +79,19 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, fmt.Errorf("waiting for the request budget of %s: %w", t.server, err)
 	}
-	sentAt := time.Now()
+	sentAt, release := time.Now(), sync.OnceFunc(g.release)
+	if ticketOf(req.Context()).long {
+		release()
+	}
 	resp, err := t.next.RoundTrip(unreplayable(req))
 	if err == nil || req.Context().Err() == nil {
 		g.observe(resp, useOf(ticketOf(req.Context()).priority), sentAt)
 	}
 	if err != nil {
-		g.release()
+		release()
 		return nil, err
 	}
-	resp.Body = openBody{resp.Body, sync.OnceFunc(g.release)}
+	resp.Body = openBody{resp.Body, release}
 	return resp, nil
 }
 

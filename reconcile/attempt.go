@@ -49,6 +49,7 @@ type attempt struct {
 	requests  atomic.Int32
 	lane      string
 	period    time.Duration
+	began     time.Time
 	editSince time.Time
 	// inherited means that the resync fell due under the last holder.
 	inherited bool
@@ -138,7 +139,7 @@ func (e *entry) begin(place queue.Place) (context.Context, *attempt, client.Obje
 		// What failed before says little about what is asked for now.
 		e.failures = 0
 	}
-	a := &attempt{entry: e, class: class, lane: e.lane, period: e.period, editSince: e.editSince, inherited: e.resyncAt.Before(t.began)}
+	a := &attempt{entry: e, class: class, lane: e.lane, period: e.period, began: now, editSince: e.editSince, inherited: e.resyncAt.Before(t.began)}
 	e.editSince = time.Time{}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()
@@ -171,9 +172,10 @@ func (a *attempt) run(ctx context.Context, cached client.Object) (result ctrl.Re
 			e.known = obj.GetResourceVersion()
 		}
 	}()
-	priority := map[queue.Class]int{queue.Edit: ratelimit.Urgent, queue.Retry: ratelimit.Background, queue.Resync: ratelimit.Periodic}[a.class]
-	return e.kind.reconcile(ratelimit.WithPriority(ratelimit.WithTenant(ctx, e.key.Namespace), priority), obj)
+	return e.kind.reconcile(ratelimit.WithPriority(ratelimit.WithTenant(ctx, e.key.Namespace), priorities[a.class]), obj)
 }
+
+var priorities = map[queue.Class]int{queue.Edit: ratelimit.Urgent, queue.Retry: ratelimit.Background, queue.Resync: ratelimit.Periodic}
 
 // prepare returns the object for the reconciler: labelled, and as fresh as this attempt needs it.
 func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object, error) {
@@ -200,7 +202,7 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 		return obj.DeepCopyObject().(client.Object), nil
 	}
 
-	mine, marked := t.slots.Contains(slotOf(e.key)), e.kind.unmarked(obj)
+	mine, marked := t.slots.Contains(e.kind.slotOf(obj)), e.kind.unmarked(obj)
 	if marked {
 		if obj, err = e.kind.mark(ctx, t.fleet.client, obj); err != nil {
 			return nil, err

@@ -7,16 +7,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// A Cache is the fleet's view of one kind. Get, Find and List return only objects of a
-// shared kind, which must not be modified.
+// A Cache is the fleet's view of one kind. Find and List return only objects of a shared
+// kind. What it returns must not be modified.
 type Cache[T client.Object] struct {
 	fleet *Fleet
 	kind  *kind
 }
 
-// Get returns the object with this key.
+// Get returns the object with this key. Unless the kind is shared, it must be in a shard that this replica has loaded.
 func (c *Cache[T]) Get(key types.NamespacedName) (T, bool) {
-	return usable[T](c.kind.fleetWide.get(key))
+	if c.kind.shared {
+		return usable[T](c.kind.fleetWide.get(key))
+	}
+	var newest client.Object
+	c.fleet.atHolder(c.kind, key, func(s *loadedShard) {
+		if obj := s.caches[c.kind].get(key); obj != nil && (newest == nil || older(newest.GetResourceVersion(), obj.GetResourceVersion())) {
+			newest = obj
+		}
+	})
+	return usable[T](newest)
 }
 
 // Find returns the objects that provide this name, in no particular order.
@@ -29,12 +38,12 @@ func (c *Cache[T]) List() []T { return allUsable[T](c.kind.fleetWide.list()) }
 
 // Recheck asks [Kind.Due] again, for a reason that no watch can see.
 func (c *Cache[T]) Recheck(key types.NamespacedName) {
-	c.fleet.atHolder(key, func(s *loadedShard) { s.recheck(c.kind, key) })
+	c.fleet.atHolder(c.kind, key, func(s *loadedShard) { s.recheck(c.kind, key) })
 }
 
 // Wake has the object reconciled now, as a retry, if this replica holds it.
 func (c *Cache[T]) Wake(key types.NamespacedName) {
-	c.fleet.atHolder(key, func(s *loadedShard) { s.update(objectID{c.kind, key}, func(e *entry) { e.retryAt = time.Now() }) })
+	c.fleet.atHolder(c.kind, key, func(s *loadedShard) { s.update(objectID{c.kind, key}, func(e *entry) { e.retryAt = time.Now() }) })
 }
 
 // Held returns how many objects in this replica's shards provide the name.

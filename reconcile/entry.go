@@ -38,6 +38,8 @@ type entry struct {
 	// editSince is when the edit that has not been attempted yet was first seen.
 	editSince  time.Time
 	verifiedAt time.Time
+	// attemptedAt is when the last attempt that came to a verdict began.
+	attemptedAt time.Time
 
 	// These are as the kind last gave them; period is basePeriod multiplied.
 	lane               string
@@ -153,9 +155,13 @@ func (e *entry) next(obj client.Object, now time.Time) (queue.Class, time.Time) 
 			e.backOff(now)
 		}
 	}
+	retryAt := e.retryAt
+	if wakeAt := e.kind.wakeAt(obj); e.failures == 0 && !e.outdated(obj) && wakeAt.After(e.attemptedAt) && (retryAt.IsZero() || wakeAt.Before(retryAt)) {
+		retryAt = wakeAt
+	}
 	// While an object backs off, its retries stand in for its resyncs.
-	if !e.retryAt.IsZero() && (e.failures > 0 || e.retryAt.Before(e.resyncAt) || !e.retryAt.After(now)) {
-		return queue.Retry, e.retryAt
+	if !retryAt.IsZero() && (e.failures > 0 || retryAt.Before(e.resyncAt) || !retryAt.After(now)) {
+		return queue.Retry, retryAt
 	}
 	return queue.Resync, e.resyncAt
 }

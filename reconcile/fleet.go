@@ -36,10 +36,12 @@ type Fleet struct {
 	metrics     *metrics
 	usage       usage
 	handovers   handovers
+	operations  sync.WaitGroup
 	multipliers atomic.Pointer[map[string]int]
 
 	// These are fixed once Run is called.
 	kinds     []*kind
+	watched   []*kind
 	onTrouble []func(server string)
 
 	mu     sync.RWMutex // guards shards
@@ -153,7 +155,8 @@ func (f *Fleet) Ready() error {
 	}
 }
 
-// Run works until ctx ends, then hands the shards over and leaves the fleet.
+// Run works until ctx ends, then hands the shards over, lets long operations finish,
+// and leaves the fleet.
 func (f *Fleet) Run(ctx context.Context) error {
 	log := f.opts.Logger
 	detached := logr.NewContext(context.WithoutCancel(ctx), log)
@@ -175,10 +178,14 @@ func (f *Fleet) Run(ctx context.Context) error {
 	f.member.Drain()
 	select {
 	case <-f.coordinator.Drained():
+		// The heartbeats go on meanwhile, and tell the new holders to leave those objects alone.
+		log.Info("Handed over the shards")
+		f.operations.Wait()
 	case <-time.After(f.opts.DrainTimeout):
 		log.Info("The handover did not finish in time; stopping all work", "timeout", f.opts.DrainTimeout)
 	}
 	stop()
 	wg.Wait()
+	defer f.operations.Wait()
 	return f.member.Leave(detached)
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,13 +90,19 @@ func (f *Fleet) connect(k *kind) (err error) {
 		k.fleetWide = k.newInformer(k.source(""), k.empty, changed)
 		return nil
 	}
+	// "notin" also matches objects that have no such label at all.
+	strays := selector("notin", ring.Shard{Last: ring.Slots - 1})
+	if k.key != nil {
+		// The slot cannot be told from the metadata.
+		k.fleetWide = k.newInformer(k.source(strays), k.empty, changed)
+		return nil
+	}
 
 	metadataClient, err := metadata.NewForConfigAndClient(f.config, f.watchClient)
 	if err != nil {
 		return err
 	}
-	// "notin" also matches objects that have no such label at all.
-	strays, resource := selector("notin", ring.Shard{Last: ring.Slots - 1}), metadataClient.Resource(k.mapping.Resource)
+	resource := metadataClient.Resource(k.mapping.Resource)
 	k.fleetWide = k.newInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			opts.LabelSelector = strays
@@ -116,7 +123,7 @@ func (k *kind) source(labelSelector string) cache.ListerWatcher {
 
 func (f *Fleet) fleetWideInformers() map[*kind]*informer {
 	informers := map[*kind]*informer{}
-	for _, k := range f.kinds {
+	for _, k := range slices.Concat(f.kinds, f.watched) {
 		informers[k] = k.fleetWide
 	}
 	return informers

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -34,6 +35,14 @@ type Kind[T client.Object] struct {
 	// its shard arrives. It is required.
 	Due func(T) queue.Class
 
+	// WakeAt, if set, returns when the object next has work to do, or the zero time. It is then
+	// reconciled as a retry, once by each holder. Unlike RequeueAfter, this survives a handover.
+	WakeAt func(T) time.Time
+
+	// Key, if set, returns the key that chooses the object's slot in place of its own, so
+	// that it shares a shard with another object. It must not change.
+	Key func(T) types.NamespacedName
+
 	// Period, if set, returns the object's resync period, or zero for the fleet's.
 	Period func(T) time.Duration
 
@@ -58,7 +67,8 @@ type Kind[T client.Object] struct {
 	// Each is still reconciled only by the holder of its slot.
 	Shared bool
 
-	// Provides returns the names by which the object is counted and, if it is shared, needed and found.
+	// Provides returns the names by which the object is counted, needed and, if it is shared, found.
+	// One that is not shared can be needed only from its own slot.
 	Provides func(T) []string
 
 	// OnChange, for a shared kind, is called on every replica after its cache has changed.
@@ -71,8 +81,10 @@ type kind struct {
 	finalizer string
 	shared    bool
 	empty     client.Object
-	reconcile func(context.Context, client.Object) (ctrl.Result, error)
+	reconcile func(context.Context, client.Object) (ctrl.Result, error) // nil if it is only watched
 	due       func(client.Object) queue.Class
+	wakeAt    func(client.Object) time.Time
+	key       func(client.Object) types.NamespacedName // nil if it is the object's own
 	period    func(client.Object) time.Duration
 	phase     func(client.Object) float64
 	lane      func(client.Object) string
@@ -90,16 +102,34 @@ type kind struct {
 // Register adds a kind to a fleet that is not running yet. The object only gives the
 // type. If the API server does not serve it, the error satisfies [meta.IsNoMatchError].
 func Register[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error) {
+	if k.Reconciler == nil || k.Due == nil || !k.Shared && k.OnChange != nil {
+		return nil, fmt.Errorf("kind %T needs a Reconciler and Due, and must be Shared to have OnChange", object)
+	}
+	cache, err := newCache(f, object, k)
+	if err == nil {
+		f.kinds = append(f.kinds, cache.kind)
+	}
+	return cache, err
+}
+
+// Watch caches a kind on every replica, as if it were [Kind.Shared], but neither labels nor
+// reconciles it. Others need its objects by the names that provides returns.
+func Watch[T client.Object](f *Fleet, object T, provides func(T) []string) (*Cache[T], error) {
+	cache, err := newCache(f, object, Kind[T]{Shared: true, Provides: provides})
+	if err == nil {
+		cache.kind.reconcile, f.watched = nil, append(f.watched, cache.kind)
+	}
+	return cache, err
+}
+
+func newCache[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error) {
 	gvk, err := apiutil.GVKForObject(object, f.opts.Scheme)
 	if err != nil {
 		return nil, err
 	}
-	if k.Reconciler == nil || k.Due == nil || !k.Shared && k.OnChange != nil {
-		return nil, fmt.Errorf("kind %s needs a Reconciler and Due, and must be Shared to have OnChange", gvk.Kind)
-	}
 	erased := &kind{
 		name: gvk.Kind, finalizer: k.Finalizer, shared: k.Shared, empty: object, onChange: k.OnChange,
-		due: erase(k.Due), period: erase(k.Period), phase: erase(k.Phase), lane: erase(k.Lane),
+		due: erase(k.Due), wakeAt: erase(k.WakeAt), period: erase(k.Period), phase: erase(k.Phase), lane: erase(k.Lane),
 		needs: erase(k.Needs), provides: erase(k.Provides),
 		reconcile: func(ctx context.Context, obj client.Object) (ctrl.Result, error) {
 			return k.Reconciler.Reconcile(ctx, obj.(T))
@@ -108,13 +138,15 @@ func Register[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error)
 	if k.Ready != nil {
 		erased.ready = erase(k.Ready)
 	}
+	if k.Key != nil {
+		erased.key = erase(k.Key)
+	}
 	if erased.mapping, err = f.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version); err != nil {
 		return nil, fmt.Errorf("looking up kind %s: %w", gvk.Kind, err)
 	}
 	if err := f.connect(erased); err != nil {
 		return nil, fmt.Errorf("making a client for kind %s: %w", gvk.Kind, err)
 	}
-	f.kinds = append(f.kinds, erased)
 	return &Cache[T]{fleet: f, kind: erased}, nil
 }
 

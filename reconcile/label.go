@@ -18,7 +18,19 @@ import (
 // SlotLabel holds an object's slot, in decimal.
 const SlotLabel = "forgefleet.io/slot"
 
-func slotOf(key types.NamespacedName) int { return ring.Slot(key.Namespace, key.Name) }
+func (k *kind) slotOf(obj client.Object) int {
+	key := client.ObjectKeyFromObject(obj)
+	if k.key == nil {
+		return ring.Slot(key.Namespace, key.Name)
+	}
+	if malformed(obj) == nil {
+		key = k.key(obj)
+	} else if slot, err := strconv.Atoi(obj.GetLabels()[SlotLabel]); err == nil && slot >= 0 && slot < ring.Slots {
+		// Its key cannot be read, so it stays where it is.
+		return slot
+	}
+	return ring.Slot(key.Namespace, key.Name)
+}
 
 // selector returns a label selector for the shard's slots; the operator is "in" or "notin".
 func selector(operator string, s ring.Shard) string {
@@ -32,7 +44,7 @@ func selector(operator string, s ring.Shard) string {
 // unmarked reports whether the object lacks its true slot or its finalizer.
 func (k *kind) unmarked(obj client.Object) bool {
 	_, stray := obj.(*metav1.PartialObjectMetadata)
-	return stray || obj.GetLabels()[SlotLabel] != strconv.Itoa(slotOf(client.ObjectKeyFromObject(obj))) || k.lacksFinalizer(obj)
+	return stray || obj.GetLabels()[SlotLabel] != strconv.Itoa(k.slotOf(obj)) || k.lacksFinalizer(obj)
 }
 
 func (k *kind) lacksFinalizer(obj client.Object) bool {
@@ -45,7 +57,7 @@ func (k *kind) mark(ctx context.Context, c client.Client, obj client.Object) (cl
 	var patch struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 	}
-	patch.Metadata.Labels = map[string]string{SlotLabel: strconv.Itoa(slotOf(key))}
+	patch.Metadata.Labels = map[string]string{SlotLabel: strconv.Itoa(k.slotOf(obj))}
 	if k.lacksFinalizer(obj) {
 		// A merge patch replaces the whole list, so it must apply to the version it was read from.
 		patch.Metadata.ResourceVersion = obj.GetResourceVersion()

@@ -55,7 +55,7 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 		e.resyncAt = time.Time{}
 		e.backOff(now)
 	default:
-		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
+		e.resyncAt, e.retryAt, e.attemptedAt = time.Time{}, time.Time{}, a.began
 		if e.stuckAt == "" || e.due(t.lookup(e.objectID)) == queue.None {
 			e.failures = 0
 		}

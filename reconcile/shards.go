@@ -52,7 +52,10 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	for _, k := range f.kinds {
 		if !k.shared {
 			s.caches[k] = k.newInformer(k.source(selector("in", slots)), k.empty,
-				func(key types.NamespacedName, _, _ client.Object) { s.changed(k, key, true) })
+				func(key types.NamespacedName, was, is client.Object) {
+					s.changed(k, key, true)
+					s.recheckDependents(k.providedBy(was, is))
+				})
 		}
 	}
 	f.mu.Lock()
@@ -157,8 +160,8 @@ func (s *loadedShard) each(k *kind, pick func(*informer) []client.Object, visit 
 		}
 	}
 	for _, obj := range pick(k.fleetWide) {
-		if key := client.ObjectKeyFromObject(obj); s.slots.Contains(slotOf(key)) {
-			visit(key)
+		if s.slots.Contains(k.slotOf(obj)) {
+			visit(client.ObjectKeyFromObject(obj))
 		}
 	}
 }
@@ -169,8 +172,8 @@ func (s *loadedShard) lookup(id objectID) client.Object {
 	if cache := s.caches[id.kind]; cache != nil {
 		own = cache.get(id.key)
 	}
-	if s.slots.Contains(slotOf(id.key)) {
-		fleetWide = id.kind.fleetWide.get(id.key)
+	if obj := id.kind.fleetWide.get(id.key); obj != nil && s.slots.Contains(id.kind.slotOf(obj)) {
+		fleetWide = obj
 	}
 	if own == nil || fleetWide != nil && older(own.GetResourceVersion(), fleetWide.GetResourceVersion()) {
 		return fleetWide
@@ -184,11 +187,12 @@ func (f *Fleet) loadedShards() []*loadedShard {
 	return slices.Collect(maps.Values(f.shards))
 }
 
-// atHolder visits the loaded shards that contain the key's slot. During resharding there can be two.
-func (f *Fleet) atHolder(key types.NamespacedName, visit func(*loadedShard)) {
-	slot := slotOf(key)
+// atHolder visits the loaded shards that may contain the object. During resharding there
+// can be two, and for a kind with a Key it can be any.
+func (f *Fleet) atHolder(k *kind, key types.NamespacedName, visit func(*loadedShard)) {
+	slot := ring.Slot(key.Namespace, key.Name)
 	for _, s := range f.loadedShards() {
-		if s.slots.Contains(slot) {
+		if k.key != nil || s.slots.Contains(slot) {
 			visit(s)
 		}
 	}
@@ -199,14 +203,26 @@ func (f *Fleet) fleetWideChanged(k *kind, key types.NamespacedName, was, is clie
 	if k.onChange != nil {
 		k.onChange()
 	}
-	f.atHolder(key, func(s *loadedShard) { s.changed(k, key, k.shared) })
-
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.provides(was), k.provides(is))))) {
-		dependents := func(i *informer) []client.Object { return i.indexed(indexNeeds, name) }
+	if k.reconcile != nil {
+		f.atHolder(k, key, func(s *loadedShard) { s.changed(k, key, k.shared) })
+	}
+	if k.shared {
+		names := k.providedBy(was, is)
 		for _, s := range f.loadedShards() {
-			for _, dependent := range f.kinds {
-				s.each(dependent, dependents, func(key types.NamespacedName) { s.recheck(dependent, key) })
-			}
+			s.recheckDependents(names)
+		}
+	}
+}
+
+func (k *kind) providedBy(was, is client.Object) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.provides(was), k.provides(is)))))
+}
+
+func (s *loadedShard) recheckDependents(names []string) {
+	for _, name := range names {
+		dependents := func(i *informer) []client.Object { return i.indexed(indexNeeds, name) }
+		for _, dependent := range s.fleet.kinds {
+			s.each(dependent, dependents, func(key types.NamespacedName) { s.recheck(dependent, key) })
 		}
 	}
 }

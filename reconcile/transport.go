@@ -10,11 +10,14 @@ import (
 )
 
 // Transport returns a RoundTripper for one of the servers named in [Fleet.SetLimits].
-// Requests must carry a reconciler's context. Each waits for a token by its class and
+// Requests must carry a reconciler's context, or one from [Fleet.Detach]. Each waits for a token by its class and
 // namespace, unless the reconciler sets a priority, and is sent only if this replica still
 // holds the object at that moment. When one is refused for that reason, the context has ended.
 func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(req *http.Request) (*http.Response, error) {
+		if op, ok := req.Context().Value(operationKey{}).(operation); ok {
+			return f.ledger.Transport(server, op.fenced(base)).RoundTrip(req)
+		}
 		a := attemptOf(req.Context())
 		if a == nil {
 			return refuse(req, errors.New("the request does not carry a reconciler's context"))

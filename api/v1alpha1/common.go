@@ -27,9 +27,10 @@ type DeletionPolicy string
 
 // The deletion policies. Not every kind takes each.
 const (
-	DeletionOrphan  DeletionPolicy = "Orphan"
-	DeletionDelete  DeletionPolicy = "Delete"
-	DeletionArchive DeletionPolicy = "Archive"
+	DeletionOrphan     DeletionPolicy = "Orphan"
+	DeletionDelete     DeletionPolicy = "Delete"
+	DeletionArchive    DeletionPolicy = "Archive"
+	DeletionDeactivate DeletionPolicy = "Deactivate"
 )
 
 // ManagedSpec holds what the specs of all objects in Forgejo have in common.
@@ -59,30 +60,9 @@ type InstanceReference struct {
 	Name string `json:"name"`
 }
 
-// AccountName is the name of a user or an organization in Forgejo.
-// +kubebuilder:validation:MaxLength=40
-// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')",message="must be letters and digits, with single '-', '.' or '_' between them"
-type AccountName string
-
-// Reference names something either by the resource that manages it or by its name in Forgejo.
-// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.remoteName)",message="set exactly one of name and remoteName"
-// +kubebuilder:validation:XValidation:rule="has(self.name) || !has(self.__namespace__)",message="namespace goes with name, not with remoteName"
-type Reference struct {
-	// Name is the resource's.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	// +optional
-	Name string `json:"name,omitempty"`
-
-	// Namespace is the resource's, by default the same as this one's.
-	// +kubebuilder:validation:MaxLength=63
-	// +optional
-	Namespace string `json:"namespace,omitempty"`
-
-	// RemoteName is the name in Forgejo, in any letter case.
-	// +optional
-	RemoteName AccountName `json:"remoteName,omitempty"`
-}
+// AnnotationValue is the value of an annotation, shortened if it is long.
+// +kubebuilder:validation:MaxLength=256
+type AnnotationValue string
 
 // ReconcileStatus says what the operator last made of a resource.
 type ReconcileStatus struct {
@@ -94,7 +74,7 @@ type ReconcileStatus struct {
 	// without that prefix. A long value is shortened.
 	// +kubebuilder:validation:MaxProperties=16
 	// +optional
-	ObservedAnnotations map[string]string `json:"observedAnnotations,omitempty"`
+	ObservedAnnotations map[string]AnnotationValue `json:"observedAnnotations,omitempty"`
 
 	// WaitingFor names the resource that has to change before this one can go on.
 	// +kubebuilder:validation:MaxLength=400
@@ -127,7 +107,7 @@ type RemoteIdentity struct {
 	// +optional
 	ID int64 `json:"id,omitempty"`
 
-	// CreatedAt is when Forgejo made the object.
+	// CreatedAt is when Forgejo made the object. Teams and tokens have none, and go by their parent's.
 	// +optional
 	CreatedAt *metav1.Time `json:"createdAt,omitempty"`
 
@@ -157,6 +137,34 @@ type ManagedStatus struct {
 	ReconcileStatus `json:",inline"`
 	RemoteIdentity  `json:",inline"`
 
+	// Parent is what the object belongs to.
+	// +optional
+	Parent *Parent `json:"parent,omitempty"`
+
+	// ObservedReferences is a digest of what the references led to at the last attempt.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	ObservedReferences string `json:"observedReferences,omitempty"`
+
+	// AppliedHash stands for the values that were last applied and cannot be read back or
+	// changed in place. Where one is secret, the hash is keyed.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	AppliedHash string `json:"appliedHash,omitempty"`
+
+	// Unverified names the values that cannot be read back, and were assumed to match at adoption.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=64
+	// +optional
+	Unverified []string `json:"unverified,omitempty"`
+
+	// Superseded are the objects that this one replaced, until they are deleted.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Superseded []Superseded `json:"superseded,omitempty"`
+
 	// UsedConsent is the last allow-disruptive-update annotation that was used up.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
@@ -166,4 +174,31 @@ type ManagedStatus struct {
 	// resource's duplicates until the first one after that time.
 	// +optional
 	SweepUntil *metav1.Time `json:"sweepUntil,omitempty"`
+}
+
+// Parent identifies the organization, user or repository that an object belongs to.
+type Parent struct {
+	// Kind is the kind of resource that such a parent has.
+	// +kubebuilder:validation:Enum=ForgejoOrganization;ForgejoUser;ForgejoRepository
+	Kind string `json:"kind"`
+
+	// ID is its id in Forgejo.
+	ID int64 `json:"id"`
+
+	// CreatedAt is when Forgejo made it.
+	CreatedAt metav1.Time `json:"createdAt"`
+
+	// RemoteName is its full name in Forgejo.
+	// +kubebuilder:validation:MaxLength=512
+	RemoteName string `json:"remoteName"`
+}
+
+// Superseded is a token, key or webhook that has a successor.
+type Superseded struct {
+	// ID is its id in Forgejo.
+	ID int64 `json:"id"`
+
+	// DeleteAt ends its grace period, which begins once the successor is in use.
+	// +optional
+	DeleteAt *metav1.Time `json:"deleteAt,omitempty"`
 }

@@ -10,8 +10,10 @@ const (
 	AnnotationPaused = "forgefleet.io/paused"
 	// AnnotationResync, with any new value, asks for a reconcile now.
 	AnnotationResync = "forgefleet.io/resync"
+	// AnnotationRotate, with any new value, asks for a new credential.
+	AnnotationRotate = "forgefleet.io/rotate"
 	// AnnotationAllowDisruptiveUpdate, as "<action>:<any new value>", consents once
-	// to a "transfer" or a "recreate".
+	// to a "transfer", a "replace" or a "recreate".
 	AnnotationAllowDisruptiveUpdate = "forgefleet.io/allow-disruptive-update"
 	// AnnotationForceOrphan, as "true", lets a deleted resource go without touching Forgejo.
 	AnnotationForceOrphan = "forgefleet.io/force-orphan"
@@ -40,6 +42,8 @@ const (
 	ReasonDependencyNotReady  = "DependencyNotReady"
 	ReasonConflict            = "Conflict"
 	ReasonDeletionBlocked     = "DeletionBlocked"
+	ReasonMigrationQueued     = "MigrationQueued"
+	ReasonMigrating           = "Migrating"
 
 	ReasonInvalidSpec             = "InvalidSpec"
 	ReasonForbidden               = "Forbidden"
@@ -51,6 +55,8 @@ const (
 	ReasonIdentityMismatch        = "IdentityMismatch"
 	ReasonNotFound                = "NotFound"
 	ReasonDrifted                 = "Drifted"
+	ReasonMigrationFailed         = "MigrationFailed"
+	ReasonCredentialLost          = "CredentialLost"
 
 	ReasonShardsUnheld = "ShardsUnheld"
 	ReasonResharding   = "Resharding"

@@ -22,6 +22,14 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ForgejoInstance{}, &ForgejoInstanceList{},
 		&ForgejoOrganization{}, &ForgejoOrganizationList{},
 		&ForgejoRepository{}, &ForgejoRepositoryList{},
+		&ForgejoNamespacePolicy{}, &ForgejoNamespacePolicyList{},
+		&ForgejoUser{}, &ForgejoUserList{},
+		&ForgejoUserKey{}, &ForgejoUserKeyList{},
+		&ForgejoTeam{}, &ForgejoTeamList{},
+		&ForgejoWebhook{}, &ForgejoWebhookList{},
+		&ForgejoDeployKey{}, &ForgejoDeployKeyList{},
+		&ForgejoOAuth2Application{}, &ForgejoOAuth2ApplicationList{},
+		&ForgejoAccessToken{}, &ForgejoAccessTokenList{},
 		&ShardPool{}, &ShardPoolList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

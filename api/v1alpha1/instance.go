@@ -23,12 +23,17 @@ type ForgejoInstanceSpec struct {
 	// TokenSecretRef names an access token, as a rule a site admin's. The key defaults to "token".
 	TokenSecretRef SecretKeyReference `json:"tokenSecretRef"`
 
+	// BasicAuthSecretRef names a Secret with a site admin's "username" and "password". Gitea, and
+	// Forgejo before 16, issue access tokens only for those.
+	// +optional
+	BasicAuthSecretRef *SecretReference `json:"basicAuthSecretRef,omitempty"`
+
 	// TLS says how to verify the server.
 	// +optional
 	TLS TLS `json:"tls,omitzero"`
 
-	// Tenancy Open lets every namespace use the server with the token's rights.
-	// Restricted, the default, refuses every namespace.
+	// Tenancy Restricted, the default, allows a namespace only what a ForgejoNamespacePolicy
+	// allows. Open allows whatever no policy denies.
 	// +kubebuilder:default=Restricted
 	// +optional
 	Tenancy Tenancy `json:"tenancy,omitempty"`
@@ -46,6 +51,40 @@ type ForgejoInstanceSpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	RateLimit RateLimit `json:"rateLimit,omitzero"`
+
+	// Migrations bounds the imports of repositories.
+	// +kubebuilder:default={}
+	// +optional
+	Migrations MigrationLimits `json:"migrations,omitzero"`
+}
+
+// MigrationLimits bound the imports of repositories.
+type MigrationLimits struct {
+	// MaxConcurrent is how many run at once on the server, for all replicas together.
+	// +kubebuilder:default=2
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxConcurrent int32 `json:"maxConcurrent,omitempty"`
+
+	// Timeout is how long one may take. It should be no less than the server's own limit.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 15m"
+	// +kubebuilder:default="15m"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+}
+
+// SecretReference names a Secret.
+type SecretReference struct {
+	// Namespace is the Secret's.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+
+	// Name is the Secret's.
+	Name SecretName `json:"name"`
 }
 
 // SecretKeyReference names one value in a Secret.

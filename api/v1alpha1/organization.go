@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Visibility says who can see an organization: everybody, signed-in users, or its members.
+// Visibility says who can see a user or an organization: everybody, signed-in users, or only those who belong.
 // +kubebuilder:validation:Enum=public;limited;private
 type Visibility string
 
@@ -16,14 +16,11 @@ type ForgejoOrganizationSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// SharedWith lists the other namespaces whose resources may refer to this
-	// organization. An entry may be a glob, such as team-* or *.
+	// SharedWith lists the other namespaces whose resources may refer to this organization.
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=256
-	// +kubebuilder:validation:items:MaxLength=63
-	// +kubebuilder:validation:items:Pattern=`^[-a-z0-9*?]+$`
 	// +optional
-	SharedWith []string `json:"sharedWith,omitempty"`
+	SharedWith []NamespacePattern `json:"sharedWith,omitempty"`
 
 	// Name is the name in Forgejo, by default metadata.name. Changing it renames the organization.
 	// +optional
@@ -63,6 +60,13 @@ type ForgejoOrganizationSpec struct {
 	// RepoAdminChangeTeamAccess lets a repository's admins add and remove its teams.
 	// +optional
 	RepoAdminChangeTeamAccess *bool `json:"repoAdminChangeTeamAccess,omitempty"`
+
+	// Owners are all the members of the team Owners. The operator's own account is ignored.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:MinItems=1
+	// +optional
+	Owners *[]Reference `json:"owners,omitempty"`
 }
 
 // ForgejoOrganizationStatus is the state of an organization.

@@ -3,7 +3,13 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ForgejoRepositorySpec describes a repository.
-// +kubebuilder:validation:XValidation:rule="has(self.organizationRef)",fieldPath=".organizationRef",reason="FieldValueRequired",message="a repository needs an owner"
+// +kubebuilder:validation:XValidation:rule="has(self.organizationRef) != has(self.userRef)",fieldPath=".organizationRef",message="set exactly one of organizationRef and userRef"
+// +kubebuilder:validation:XValidation:rule="[has(self.init), has(self.fromTemplate), has(self.migrate)].filter(set, set).size() <= 1",message="set at most one of init, fromTemplate and migrate"
+// +kubebuilder:validation:XValidation:rule="!has(self.teams) || has(self.organizationRef)",fieldPath=".teams",message="only an organization's repository has teams"
+// +kubebuilder:validation:XValidation:rule="!(has(self.archived) && self.archived && has(self.migrate) && has(self.migrate.mirror) && self.migrate.mirror)",fieldPath=".archived",message="a mirror cannot be archived"
+// +kubebuilder:validation:XValidation:rule="!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowMergeCommits) || has(self.allowRebase) || has(self.allowRebaseExplicit) || has(self.allowSquashMerge) || has(self.allowFastForwardOnlyMerge) || has(self.allowRebaseUpdate) || has(self.defaultDeleteBranchAfterMerge) || has(self.defaultAllowMaintainerEdit) || has(self.ignoreWhitespaceConflicts) || has(self.defaultMergeStyle))",fieldPath=".hasPullRequests",message="must not be false while there are merge settings"
+// +kubebuilder:validation:XValidation:rule="has(self.fromTemplate) == has(oldSelf.fromTemplate) && (!has(self.fromTemplate) || self.fromTemplate == oldSelf.fromTemplate)",fieldPath=".fromTemplate",message="applies only at creation and cannot be changed"
+// +kubebuilder:validation:XValidation:rule="has(self.migrate) == has(oldSelf.migrate) && (!has(self.migrate) || self.migrate == oldSelf.migrate)",fieldPath=".migrate",message="applies only at creation and cannot be changed"
 // +kubebuilder:validation:XValidation:rule="has(self.init) == has(oldSelf.init) && (!has(self.init) || self.init == oldSelf.init)",fieldPath=".init",message="applies only at creation and cannot be changed"
 type ForgejoRepositorySpec struct {
 	ManagedSpec `json:",inline"`
@@ -14,16 +20,23 @@ type ForgejoRepositorySpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
-	// OrganizationRef names the owner. Changing it transfers the repository, which needs consent.
+	// SharedWith lists the other namespaces whose resources may use this repository as a template.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	SharedWith []NamespacePattern `json:"sharedWith,omitempty"`
+
+	// OrganizationRef names the owner, if that is an organization. A change of owner is a transfer, and needs consent.
 	// +optional
 	OrganizationRef *Reference `json:"organizationRef,omitempty"`
 
-	// Name is the name in Forgejo, by default metadata.name. Changing it renames the repository.
-	// +kubebuilder:validation:MaxLength=100
-	// +kubebuilder:validation:XValidation:rule="self.matches('^[-._A-Za-z0-9]+$')",message="may hold only letters, digits, '-', '.' and '_'"
-	// +kubebuilder:validation:XValidation:rule="!self.matches('(?i)^[-.]$|[.][.]|[.](git|wiki|rss|atom)$')",message="must not be '.' or '-', contain '..', or end in .git, .wiki, .rss or .atom"
+	// UserRef names the owner, if that is a user.
 	// +optional
-	Name string `json:"name,omitempty"`
+	UserRef *Reference `json:"userRef,omitempty"`
+
+	// Name is the name in Forgejo, by default metadata.name. Changing it renames the repository.
+	// +optional
+	Name RepositoryName `json:"name,omitempty"`
 
 	// Description is shown under the repository's name.
 	// +kubebuilder:validation:MaxLength=2048
@@ -82,46 +95,123 @@ type ForgejoRepositorySpec struct {
 	// +optional
 	HasActions *bool `json:"hasActions,omitempty"`
 
+	// AllowMergeCommits allows merging with a merge commit.
+	// +optional
+	AllowMergeCommits *bool `json:"allowMergeCommits,omitempty"`
+
+	// AllowRebase allows rebasing and then fast-forwarding.
+	// +optional
+	AllowRebase *bool `json:"allowRebase,omitempty"`
+
+	// AllowRebaseExplicit allows rebasing and then making a merge commit.
+	// +optional
+	AllowRebaseExplicit *bool `json:"allowRebaseExplicit,omitempty"`
+
+	// AllowSquashMerge allows squashing.
+	// +optional
+	AllowSquashMerge *bool `json:"allowSquashMerge,omitempty"`
+
+	// AllowFastForwardOnlyMerge allows fast-forwarding.
+	// +optional
+	AllowFastForwardOnlyMerge *bool `json:"allowFastForwardOnlyMerge,omitempty"`
+
+	// AllowRebaseUpdate allows updating a pull request's branch by rebasing.
+	// +optional
+	AllowRebaseUpdate *bool `json:"allowRebaseUpdate,omitempty"`
+
+	// DefaultDeleteBranchAfterMerge offers to delete a pull request's branch once it is merged.
+	// +optional
+	DefaultDeleteBranchAfterMerge *bool `json:"defaultDeleteBranchAfterMerge,omitempty"`
+
+	// DefaultAllowMaintainerEdit lets maintainers push to a pull request's branch by default.
+	// +optional
+	DefaultAllowMaintainerEdit *bool `json:"defaultAllowMaintainerEdit,omitempty"`
+
+	// IgnoreWhitespaceConflicts ignores whitespace when looking for conflicts.
+	// +optional
+	IgnoreWhitespaceConflicts *bool `json:"ignoreWhitespaceConflicts,omitempty"`
+
+	// DefaultMergeStyle is the one that is offered first.
+	// +kubebuilder:validation:Enum=merge;rebase;rebase-merge;squash;fast-forward-only
+	// +optional
+	DefaultMergeStyle *string `json:"defaultMergeStyle,omitempty"`
+
+	// MirrorInterval is how often a mirror pulls: 0 for never, or at least the server's minimum, as a rule 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')",message="must be a duration such as 8h or 90m"
+	// +optional
+	MirrorInterval *metav1.Duration `json:"mirrorInterval,omitempty"`
+
+	// Topics are all its topics. The server keeps them in lower case.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=25
+	// +kubebuilder:validation:items:MaxLength=35
+	// +kubebuilder:validation:items:Pattern=`^[A-Za-z0-9][-.A-Za-z0-9]*$`
+	// +optional
+	Topics *[]string `json:"topics,omitempty"`
+
+	// Teams are all the teams with access, apart from Owners and those that have every repository.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Teams *[]TeamReference `json:"teams,omitempty"`
+
+	// Collaborators are all the users with access of their own.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Collaborators *[]Collaborator `json:"collaborators,omitempty"`
+
+	// BranchProtections are all the rules for branches.
+	// +listType=map
+	// +listMapKey=ruleName
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	BranchProtections *[]BranchProtection `json:"branchProtections,omitempty"`
+
+	// TagProtections are all the rules for tags.
+	// +listType=map
+	// +listMapKey=namePattern
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	TagProtections *[]TagProtection `json:"tagProtections,omitempty"`
+
+	// FromTemplate starts a new repository as a copy of a template. It cannot be changed.
+	// +optional
+	FromTemplate *RepositoryTemplate `json:"fromTemplate,omitempty"`
+
+	// Migrate imports a new repository from elsewhere, once or as a mirror. It cannot be changed.
+	// +optional
+	Migrate *RepositoryMigration `json:"migrate,omitempty"`
+
 	// Init, even if empty, gives a new repository a first commit with a README.
 	// It applies only at creation and cannot be changed.
 	// +optional
 	Init *RepositoryInit `json:"init,omitempty"`
 }
 
-// RepositoryInit chooses a new repository's first content, by the names of the server's templates.
-type RepositoryInit struct {
-	// Readme is the README template, by default "Default".
-	// +kubebuilder:validation:MaxLength=100
-	// +optional
-	Readme string `json:"readme,omitempty"`
+// Collaborator is a user with access to one repository.
+type Collaborator struct {
+	// UserRef names the user.
+	UserRef Reference `json:"userRef"`
 
-	// License is a licence template, such as MIT.
-	// +kubebuilder:validation:MaxLength=100
-	// +optional
-	License string `json:"license,omitempty"`
+	// Permission is read, write or admin.
+	Permission Permission `json:"permission"`
+}
 
-	// Gitignores are .gitignore templates, such as Go.
-	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=32
-	// +kubebuilder:validation:items:MinLength=1
-	// +kubebuilder:validation:items:MaxLength=100
-	// +optional
-	Gitignores []string `json:"gitignores,omitempty"`
+// CollaboratorStatus remembers a grant, which the server does not show.
+type CollaboratorStatus struct {
+	// ID is the user's.
+	ID int64 `json:"id"`
 
-	// IssueLabels is a set of labels, such as Default.
-	// +kubebuilder:validation:MaxLength=100
-	// +optional
-	IssueLabels string `json:"issueLabels,omitempty"`
+	// Permission is what was granted.
+	Permission Permission `json:"permission"`
 
-	// TrustModel says whose commit signatures count as trusted.
-	// +kubebuilder:validation:Enum=default;collaborator;committer;collaboratorcommitter
+	// Effective is the user's access from all sources, as it was then.
+	// +kubebuilder:validation:MaxLength=32
 	// +optional
-	TrustModel string `json:"trustModel,omitempty"`
-
-	// ObjectFormatName is Git's hash function.
-	// +kubebuilder:validation:Enum=sha1;sha256
-	// +optional
-	ObjectFormatName string `json:"objectFormatName,omitempty"`
+	Effective string `json:"effective,omitempty"`
 }
 
 // ForgejoRepositoryStatus is the state of a repository.
@@ -137,6 +227,16 @@ type ForgejoRepositoryStatus struct {
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional
 	SSHURL string `json:"sshURL,omitempty"`
+
+	// Collaborators are the grants that were last applied.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Collaborators []CollaboratorStatus `json:"collaborators,omitempty"`
+
+	// Migration is set from the start of a migration until it has succeeded.
+	// +optional
+	Migration *MigrationStatus `json:"migration,omitempty"`
 }
 
 // ForgejoRepository is a repository in Forgejo.
@@ -144,6 +244,7 @@ type ForgejoRepositoryStatus struct {
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
+// +kubebuilder:selectablefield:JSONPath=`.status.migration.state`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`

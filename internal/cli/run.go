@@ -19,16 +19,16 @@ import (
 
 func newRun() *cobra.Command {
 	var (
-		cluster        cluster
-		logging        logging
-		opts           operator.Options
-		webhookAddress string
+		cluster cluster
+		logging logging
+		opts    operator.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run one replica of the operator",
 		Long: `Run one replica of the operator. Replicas that share a namespace form a fleet and
-share out the shards. On SIGTERM a replica hands its shards over before it exits.`,
+share out the shards. On SIGTERM a replica hands its shards over, and lets the migrations
+that it started finish, before it exits.`,
 		Example: `  # A second replica on one machine needs other ports, or none.
   forgefleet run --shards 32
   forgefleet run --metrics-bind-address 0 --health-probe-bind-address 0`,
@@ -41,9 +41,6 @@ share out the shards. On SIGTERM a replica hands its shards over before it exits
 			config, err := cluster.config()
 			if err != nil {
 				return err
-			}
-			if webhookAddress != "0" {
-				log.Info("This release has no admission webhook; ignoring --webhook-bind-address")
 			}
 			return operator.Run(cmd.Context(), config, opts, log)
 		},
@@ -62,7 +59,9 @@ share out the shards. On SIGTERM a replica hands its shards over before it exits
 	flags.IntVar(&opts.KubeBurst, "kube-api-burst", 400, "burst of requests to the Kubernetes API")
 	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "address for /metrics, or 0 for none")
 	flags.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "address for /livez and /readyz, or 0 for none")
-	flags.StringVar(&webhookAddress, "webhook-bind-address", "0", "no effect: this release has no admission webhook")
+	flags.StringVar(&opts.Webhook.Address, "webhook-bind-address", "0", "address for the validating webhook, such as :9443, or 0 for none")
+	flags.StringVar(&opts.Webhook.CertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; without one, the replicas keep a certificate in a Secret")
+	flags.StringVar(&opts.Webhook.Configuration, "webhook-configuration", operator.FleetName, "ValidatingWebhookConfiguration whose caBundle the replicas keep")
 	logging.addFlags(flags)
 	return cmd
 }

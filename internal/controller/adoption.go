@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,11 +24,17 @@ func (p *pass) adopt(ctx context.Context, object remote) error {
 	id := object.identity()
 	if p.spec.AdoptionPolicy != v1alpha1.AdoptIfExists {
 		return stalled(v1alpha1.ReasonAlreadyExists, "%s %s already exists and this resource did not create it; "+
-			"set spec.adoptionPolicy: IfExists to manage it, or choose another spec.name", p.kind.noun, id.name)
+			"set spec.adoptionPolicy: IfExists to manage it, or give this one another name", p.kind.noun, id.name)
+	}
+	if err := object.authorize(ctx); err != nil {
+		return err
+	}
+	if err := p.checkMaker(ctx, id); err != nil {
+		return err
 	}
 	if strings.Contains(id.text, markerPrefix) {
 		return stalled(v1alpha1.ReasonAlreadyExists, "%s %s is being created by another resource; "+
-			"if that is gone, remove %s… from the description to adopt it", p.kind.noun, id.name, markerPrefix)
+			"if that is gone, remove the text %s… from the %s to adopt it", p.kind.noun, id.name, markerPrefix, p.kind.noun)
 	}
 	// Looking first spares a resource that cannot win two status writes on every resync.
 	if err := p.checkRivals(ctx, id); err != nil {
@@ -43,31 +50,65 @@ func (p *pass) adopt(ctx context.Context, object remote) error {
 		return err
 	}
 	p.status.Origin = v1alpha1.OriginAdopted
+	if err := object.assume(ctx); err != nil {
+		p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
+		return err
+	}
 	p.event(corev1.EventTypeNormal, "Adopted", "%s %s is now managed by this resource", p.kind.noun, id.name)
 	return nil
 }
 
-// checkRivals returns a problem if any other resource claims the object. It reads the API server itself.
-func (p *pass) checkRivals(ctx context.Context, id identity) error {
-	list := p.kind.newList()
-	if err := p.kube.List(ctx, list, client.MatchingFields{"status.id": strconv.FormatInt(id.id, 10)}); err != nil {
-		return fmt.Errorf("listing the claims on %s: %w", id.name, err)
+// checkMaker refuses an immutable object while the resource whose marker it has exists. That one may not have stored its id yet.
+func (p *pass) checkMaker(ctx context.Context, id identity) error {
+	if !p.kind.immutable || !strings.Contains(id.text, lastingMarkerPrefix) {
+		return nil
 	}
-	return meta.EachListItem(list, func(item runtime.Object) error {
-		rival := item.(client.Object)
-		theirs := p.kind.parts(rival)
-		sameServer := theirs.spec.InstanceRef == p.spec.InstanceRef || theirs.status.Server == p.api.URL || theirs.status.URL == id.url
-		switch {
-		case rival.GetUID() == p.subject.obj.GetUID(), !sameServer, !same(theirs.status.RemoteIdentity, id.id, id.createdAt):
-			return nil
-		case owning(theirs.status.Origin):
-			return stalled(v1alpha1.ReasonAlreadyExists, "%s %s is managed by %s %s; delete that with deletionPolicy: Orphan first, or choose another spec.name",
-				p.kind.noun, id.name, p.kind.name, client.ObjectKeyFromObject(rival))
-		case theirs.status.Origin == v1alpha1.OriginClaiming:
+	var all metav1.PartialObjectMetadataList
+	all.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(p.kind.name + "List"))
+	if err := p.kube.List(ctx, &all); err != nil {
+		return fmt.Errorf("looking for the resource that made %s: %w", id.name, err)
+	}
+	for i := range all.Items {
+		if maker := &all.Items[i]; strings.Contains(id.text, lastingMarkerPrefix+string(maker.UID)) {
+			return p.managedBy(maker, id)
+		}
+	}
+	return nil
+}
+
+func (p *pass) managedBy(rival client.Object, id identity) error {
+	return stalled(v1alpha1.ReasonAlreadyExists, "%s %s is managed by %s %s; delete that with deletionPolicy: Orphan first, or give this one another name",
+		p.kind.noun, id.name, p.kind.name, client.ObjectKeyFromObject(rival))
+}
+
+// claimsOn returns the resources of a kind whose status identifies the object. It reads the API server itself.
+func (p *pass) claimsOn(ctx context.Context, kind *managedKind, id identity) (claims []client.Object, _ error) {
+	list := kind.newList()
+	if err := p.kube.List(ctx, list, client.MatchingFields{"status.id": strconv.FormatInt(id.id, 10)}); err != nil {
+		return nil, fmt.Errorf("listing the claims on %s: %w", id.name, err)
+	}
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		theirs := kind.parts(item.(client.Object))
+		if (p.onSameServer(theirs) || theirs.status.URL == id.url) && same(theirs.status.RemoteIdentity, id.id, id.createdAt) {
+			claims = append(claims, item.(client.Object))
+		}
+		return nil
+	})
+	return claims, err
+}
+
+// checkRivals returns a problem if any other resource claims the object.
+func (p *pass) checkRivals(ctx context.Context, id identity) error {
+	claims, err := p.claimsOn(ctx, p.kind, id)
+	for _, rival := range claims {
+		switch origin := p.kind.parts(rival).status.Origin; {
+		case rival.GetUID() == p.subject.obj.GetUID():
+		case owning(origin):
+			return p.managedBy(rival, id)
+		case origin == v1alpha1.OriginClaiming:
 			return passing(v1alpha1.ReasonConflict, "%s %s is adopting %s %s too; this is retried",
 				p.kind.name, client.ObjectKeyFromObject(rival), p.kind.noun, id.name)
-		default:
-			return nil
 		}
-	})
+	}
+	return err
 }

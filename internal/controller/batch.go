@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -22,20 +23,33 @@ func pageLifetime(period time.Duration) time.Duration {
 // resource wants it. A page can be old or can miss an object, so it proves nothing else:
 // any other finding is left to a fresh GET.
 func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
-	if reconcile.ClassOf(ctx) != queue.Resync || !p.subject.isReady() || p.status.SweepUntil != nil || p.status.Server != p.api.URL {
+	if reconcile.ClassOf(ctx) != queue.Resync || !p.subject.isReady() || p.busy || p.kind.attached || p.status.SweepUntil != nil || p.status.Server != p.api.URL {
 		return false, nil
 	}
+	object, err := p.listed(ctx)
+	if object == nil {
+		return false, err
+	}
+	if id := object.identity(); !p.identifies(object) || id.name != p.status.RemoteName || id.url != p.status.URL || object.authorize(ctx) != nil {
+		return false, context.Cause(ctx)
+	}
+	drift, err := object.drift(ctx)
+	return err == nil && len(drift) == 0 && object.settle(ctx) == nil, context.Cause(ctx)
+}
+
+// listed returns the object from a list page, or nil.
+func (p *pass) listed(ctx context.Context) (remote, error) {
 	lists := p.connections.lists(p.api.URL, p.instance.Name)
 	// Whoever comes second waits for the page that the first is reading.
 	select {
 	case lists.turn <- struct{}{}:
 		defer func() { <-lists.turn }()
 	case <-ctx.Done():
-		return false, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 	stale := time.Now().Add(-pageLifetime(reconcile.PeriodOf(ctx)))
 	if lists.failedAt.After(stale) {
-		return false, nil
+		return nil, nil
 	}
 	lists.expire(stale)
 
@@ -45,10 +59,9 @@ func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
 		if !absent(err) && ctx.Err() == nil {
 			lists.failedAt = time.Now()
 		}
-		return false, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
-	id := object.identity()
-	return p.identifies(object) && id.name == p.status.RemoteName && id.url == p.status.URL && len(object.drift()) == 0, nil
+	return object, nil
 }
 
 // lists holds what one replica has lately read of an instance's lists.
@@ -57,21 +70,20 @@ type lists struct {
 
 	failedAt time.Time
 
-	repositories pages
-
-	organizations     map[int64]forgejo.Organization
-	organizationsAt   time.Time
-	organizationCount int // 0 until it is known
+	repositories  pages
+	organizations directory[forgejo.Organization]
+	users         directory[forgejo.User]
+	teams         map[int64]*directory[forgejo.Team] // by organization
 }
 
 func newLists() *lists {
-	return &lists{turn: make(chan struct{}, 1), repositories: pages{known: map[int]*page{}}}
+	return &lists{turn: make(chan struct{}, 1), repositories: pages{known: map[int]*page{}}, teams: map[int64]*directory[forgejo.Team]{}}
 }
 
 func (l *lists) expire(before time.Time) {
-	if l.organizationsAt.Before(before) {
-		l.organizations = nil
-	}
+	l.organizations.expire(before)
+	l.users.expire(before)
+	maps.DeleteFunc(l.teams, func(_ int64, teams *directory[forgejo.Team]) bool { return teams.readAt.Before(before) })
 	for _, p := range l.repositories.known {
 		if p.readAt.Before(before) {
 			p.items = nil
@@ -79,32 +91,57 @@ func (l *lists) expire(before time.Time) {
 	}
 }
 
-// organization looks in the list of all, which has no useful order, if this replica holds
-// enough of them. One that is read alone takes two requests.
-func (l *lists) organization(ctx context.Context, api *forgejo.Client, id int64, held func() int) (_ forgejo.Organization, err error) {
-	if l.organizations == nil {
-		singles := 2 * held()
-		if l.organizationCount == 0 && singles > pageCost {
-			if l.organizationCount, err = api.CountOrganizations(ctx); err != nil {
-				return forgejo.Organization{}, err
+// A directory is a list that has no useful order, and so is read whole or not at all.
+type directory[T any] struct {
+	items  map[int64]T
+	readAt time.Time
+	length int // 0 until it is known
+}
+
+// A listing says how to read a directory.
+type listing[T any] struct {
+	count func(context.Context) (int, error)
+	all   func(context.Context) ([]T, error)
+	id    func(T) int64
+	// singles is how many requests it would take to read the held objects one by one.
+	singles func() int
+}
+
+func (d *directory[T]) expire(before time.Time) {
+	if d.readAt.Before(before) {
+		d.items = nil
+	}
+}
+
+// find looks in the list if it is at hand, or if this replica holds enough of what is on it.
+func (d *directory[T]) find(ctx context.Context, id int64, from listing[T]) (item T, err error) {
+	if d.items == nil {
+		singles := from.singles()
+		if d.length == 0 && singles > pageCost {
+			d.readAt = time.Now()
+			if d.length, err = from.count(ctx); err != nil {
+				return item, err
 			}
 		}
-		if singles <= pageCost*(1+l.organizationCount/forgejo.PageSize) {
-			return forgejo.Organization{}, errAbsent
+		if singles <= pageCost*(1+d.length/forgejo.PageSize) {
+			return item, errAbsent
 		}
 		readAt := time.Now()
-		all, err := api.Organizations(ctx)
+		all, err := from.all(ctx)
 		if err != nil {
-			return forgejo.Organization{}, err
+			return item, err
 		}
-		l.organizations, l.organizationsAt, l.organizationCount = make(map[int64]forgejo.Organization, len(all)), readAt, len(all)
-		for _, org := range all {
-			l.organizations[org.ID] = org
+		d.items, d.readAt, d.length = make(map[int64]T, len(all)), readAt, len(all)
+		for _, each := range all {
+			d.items[from.id(each)] = each
 		}
 	}
-	org, ok := l.organizations[id]
+	item, ok := d.items[id]
 	if !ok {
-		return org, errAbsent
+		return item, errAbsent
 	}
-	return org, nil
+	return item, nil
 }
+
+// heldOnList returns how many objects on the resource's list this replica holds.
+func (p *pass) heldOnList() int { return p.kindNamed(p.kind.name).held(p.kind.listOf(p.parts)) }

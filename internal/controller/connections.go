@@ -1,24 +1,24 @@
 package controller
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/internal/version"
 	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
@@ -49,9 +49,12 @@ type connection struct {
 	version   string
 	readAt    time.Time
 	token     string
-	ca        []byte
+	ca        string
 	insecure  bool
 	transport *forgejo.Transport
+
+	// lacksTokenRoutes is forgotten with the Secrets, so that an upgrade of the server is noticed.
+	lacksTokenRoutes atomic.Bool
 }
 
 func newConnections(fleet *reconcile.Fleet, requests *prometheus.CounterVec) *connections {
@@ -136,9 +139,11 @@ func (c *connections) client(ctx context.Context, instance *v1alpha1.ForgejoInst
 		return nil, err
 	}
 	return &forgejo.Client{
-		URL:       server,
-		Transport: c.fleet.Transport(server, countingTransport{c.requests, instance.Name, transport}),
-		UserAgent: func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.fleet.Member()) },
+		URL:              server,
+		Transport:        c.fleet.Transport(server, countingTransport{c.requests, instance.Name, transport}),
+		UserAgent:        func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.fleet.Member()) },
+		BasicAuth:        func(ctx context.Context) (string, string, error) { return basicAuth(ctx, kube, instance) },
+		LacksTokenRoutes: &conn.lacksTokenRoutes,
 		// The client keeps its token, so that one meant for the instance's next url never goes to this one.
 		Token: func(ctx context.Context, rejected string) (string, error) {
 			if rejected != "" {
@@ -164,7 +169,7 @@ func (conn *connection) credentials(ctx context.Context, kube client.Client, ins
 	if err != nil {
 		return "", nil, err
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(value), "\ufeff"))
+	token := strings.TrimSpace(value)
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", nil, invalidSecret(instance.Spec.TokenSecretRef, "tokenSecretRef", "holds more than a token; it must be one word of plain ASCII")
 	}
@@ -172,24 +177,25 @@ func (conn *connection) credentials(ctx context.Context, kube client.Client, ins
 		return "", nil, err
 	}
 	conn.version, conn.readAt, conn.token = instance.ResourceVersion, time.Now(), token
+	conn.lacksTokenRoutes.Store(false)
 	return conn.token, conn.transport, nil
 }
 
 // trust replaces the transport if what it should trust has changed.
 func (conn *connection) trust(ctx context.Context, kube client.Client, spec v1alpha1.TLS) (err error) {
-	var ca []byte
+	var ca string
 	if spec.CASecretRef != nil {
 		if ca, err = readSecret(ctx, kube, *spec.CASecretRef, "tls.caSecretRef", "ca.crt"); err != nil {
 			return err
 		}
 	}
-	if conn.transport != nil && bytes.Equal(ca, conn.ca) && spec.InsecureSkipVerify == conn.insecure {
+	if conn.transport != nil && ca == conn.ca && spec.InsecureSkipVerify == conn.insecure {
 		return nil
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: spec.InsecureSkipVerify} //nolint:gosec // The user asked for it.
-	if ca != nil {
+	if ca != "" {
 		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(bytes.TrimPrefix(ca, []byte("\ufeff"))) {
+		if !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
 			return invalidSecret(*spec.CASecretRef, "tls.caSecretRef", "holds no PEM certificate; put the CA's certificate there")
 		}
 	}
@@ -198,21 +204,31 @@ func (conn *connection) trust(ctx context.Context, kube client.Client, spec v1al
 	return nil
 }
 
-func readSecret(ctx context.Context, kube client.Client, ref v1alpha1.SecretKeyReference, field, defaultKey string) ([]byte, error) {
-	var secret corev1.Secret
-	switch err := kube.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &secret); {
-	case apierrors.IsNotFound(err):
-		return nil, invalidSecret(ref, field, "does not exist; create it")
-	case apierrors.IsForbidden(err):
-		return nil, invalidSecret(ref, field, "cannot be read; allow the operator to get it")
-	case err != nil:
-		return nil, fmt.Errorf("reading Secret %s/%s: %w", ref.Namespace, ref.Name, err)
+func readSecret(ctx context.Context, kube client.Client, ref v1alpha1.SecretKeyReference, field, defaultKey string) (value string, _ error) {
+	source, err := secrets.Read(ctx, kube, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name})
+	if err == nil {
+		value, err = source.Value(cmp.Or(ref.Key, defaultKey))
 	}
-	key := cmp.Or(ref.Key, defaultKey)
-	if len(bytes.TrimSpace(secret.Data[key])) == 0 {
-		return nil, invalidSecret(ref, field, fmt.Sprintf("has nothing under the key %q; add it, or name another key", key))
+	if invalid, ok := errors.AsType[*secrets.Error](err); ok {
+		return "", invalidSecret(ref, field, invalid.Problem)
 	}
-	return secret.Data[key], nil
+	return value, err
+}
+
+// basicAuth is read for each request. What is wrong with it holds up only tokens, and so is no outage.
+func basicAuth(ctx context.Context, kube client.Client, instance *v1alpha1.ForgejoInstance) (username, password string, _ error) {
+	ref := instance.Spec.BasicAuthSecretRef
+	if ref == nil {
+		return "", "", stalled(v1alpha1.ReasonInvalidSpec, "this server manages tokens only for a password; set spec.basicAuthSecretRef of %s "+
+			"to a Secret with a site admin's username and password", instanceName(instance.Name))
+	}
+	source, err := secrets.Read(ctx, kube, client.ObjectKey{Namespace: ref.Namespace, Name: string(ref.Name)})
+	if err != nil {
+		return "", "", err
+	}
+	username, errUsername := source.Value(secrets.KeyUsername)
+	password, errPassword := source.Value(secrets.KeyPassword)
+	return username, password, cmp.Or(errUsername, errPassword)
 }
 
 func invalidSecret(ref v1alpha1.SecretKeyReference, field, what string) *problem {

@@ -8,42 +8,70 @@ package controller
 import (
 	"cmp"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// controllers holds what the kinds share.
-type controllers struct {
-	kube          client.Client
-	recorder      record.EventRecorder
-	connections   *connections
-	instances     *reconcile.Cache[*v1alpha1.ForgejoInstance]
-	organizations *reconcile.Cache[*v1alpha1.ForgejoOrganization]
-	repositories  *reconcile.Cache[*v1alpha1.ForgejoRepository]
-	metrics       metrics
-	// kinds are those that an instance's resources can be of.
-	kinds []managedKind
+// Options are what the controllers need besides the fleet.
+type Options struct {
+	Recorder record.EventRecorder
+	Registry prometheus.Registerer
+	// Namespace is the operator's own.
+	Namespace    string
+	ResyncPeriod time.Duration
 }
 
-// Register adds the Forgejo kinds to the fleet, whose resync period is given.
-func Register(fleet *reconcile.Fleet, recorder record.EventRecorder, registry prometheus.Registerer, resyncPeriod time.Duration) error {
-	c := &controllers{kube: fleet.Client(), recorder: recorder, metrics: newMetrics(registry)}
-	c.connections = newConnections(fleet, c.metrics.requests)
-	c.kinds = []managedKind{organizationKind, repositoryKind}
+// Controllers holds what the kinds share.
+type Controllers struct {
+	fleet       *reconcile.Fleet
+	kube        client.Client
+	recorder    record.EventRecorder
+	metrics     metrics
+	connections *connections
+	hasher      *secrets.Hasher
+
+	instances    *reconcile.Cache[*v1alpha1.ForgejoInstance]
+	policies     *reconcile.Cache[*v1alpha1.ForgejoNamespacePolicy]
+	namespaces   *reconcile.Cache[*corev1.Namespace]
+	repositories *reconcile.Cache[*v1alpha1.ForgejoRepository]
+	// kinds are those that an instance's resources can be of.
+	kinds []*registeredKind
+
+	// claimingMigration keeps this replica's workers from all claiming one free place.
+	claimingMigration sync.Mutex
+}
+
+// A registeredKind is a managed kind with its cache, without their type parameter.
+type registeredKind struct {
+	*managedKind
+	begin func(client.Object) *pass
+	get   func(types.NamespacedName) (client.Object, bool)
+	find  func(name string) []client.Object
+	held  func(name string) int
+}
+
+// Register adds the Forgejo kinds to the fleet.
+func Register(fleet *reconcile.Fleet, opts Options) (*Controllers, error) {
+	c := &Controllers{fleet: fleet, kube: fleet.Client(), recorder: opts.Recorder, metrics: newMetrics(opts.Registry)}
+	c.connections, c.hasher = newConnections(fleet, c.metrics.requests), &secrets.Hasher{Kube: c.kube, Namespace: opts.Namespace}
 	fleet.OnTrouble(c.checkInstancesOf)
 
-	var errs [3]error
+	var errs [12]error
 	c.instances, errs[0] = reconcile.Register(fleet, &v1alpha1.ForgejoInstance{}, reconcile.Kind[*v1alpha1.ForgejoInstance]{
 		Reconciler: instanceReconciler{c},
 		Due:        instanceDue,
 		Period: func(instance *v1alpha1.ForgejoInstance) time.Duration {
-			return min(cmp.Or(resyncPeriodOf(instance), resyncPeriod), probePeriod(instance))
+			return min(cmp.Or(resyncPeriodOf(instance), opts.ResyncPeriod), probePeriod(instance))
 		},
 		// Its check must get through when all the server's workers hang.
 		Lane:      func(instance *v1alpha1.ForgejoInstance) string { return instanceName(instance.Name) },
@@ -53,15 +81,57 @@ func Register(fleet *reconcile.Fleet, recorder record.EventRecorder, registry pr
 		Provides:  func(instance *v1alpha1.ForgejoInstance) []string { return []string{instanceName(instance.Name)} },
 		OnChange:  func() { c.connections.follow(c.instances.List()) },
 	})
+	c.policies, errs[1] = reconcile.Register(fleet, &v1alpha1.ForgejoNamespacePolicy{}, policyKind(c))
+	c.namespaces, errs[2] = reconcile.Watch(fleet, &corev1.Namespace{}, func(ns *corev1.Namespace) []string { return []string{namespaceName(ns.Name)} })
 
-	organizations := lifecycleOf(c, organizationKind, newOrganization)
-	organizations.Shared, organizations.Provides, organizations.Phase = true, organizationNames, organizationPhase
-	c.organizations, errs[1] = reconcile.Register(fleet, &v1alpha1.ForgejoOrganization{}, organizations)
+	_, errs[3] = register(c, &v1alpha1.ForgejoOrganization{}, organizationKind, newOrganization, referable[*v1alpha1.ForgejoOrganization](organizationKind))
+	_, errs[4] = register(c, &v1alpha1.ForgejoUser{}, userKind, newUser, referable[*v1alpha1.ForgejoUser](userKind))
+	_, errs[5] = register(c, &v1alpha1.ForgejoTeam{}, teamKind, newTeam, referable[*v1alpha1.ForgejoTeam](teamKind))
+	c.repositories, errs[6] = register(c, &v1alpha1.ForgejoRepository{}, repositoryKind, newRepository,
+		reconcile.Kind[*v1alpha1.ForgejoRepository]{Provides: repositoryNames, Phase: repositoryPhase})
+	_, errs[7] = register(c, &v1alpha1.ForgejoWebhook{}, webhookKind, newWebhook, reconcile.Kind[*v1alpha1.ForgejoWebhook]{
+		Key: func(hook *v1alpha1.ForgejoWebhook) types.NamespacedName {
+			return repositoryKey(hook, hook.Spec.RepositoryRef)
+		},
+	})
+	_, errs[8] = register(c, &v1alpha1.ForgejoDeployKey{}, deployKeyKind, newDeployKey, reconcile.Kind[*v1alpha1.ForgejoDeployKey]{
+		Key: func(key *v1alpha1.ForgejoDeployKey) types.NamespacedName {
+			return repositoryKey(key, &key.Spec.RepositoryRef)
+		},
+	})
+	_, errs[9] = register(c, &v1alpha1.ForgejoUserKey{}, userKeyKind, newUserKey, reconcile.Kind[*v1alpha1.ForgejoUserKey]{})
+	_, errs[10] = register(c, &v1alpha1.ForgejoAccessToken{}, tokenKind, newToken, reconcile.Kind[*v1alpha1.ForgejoAccessToken]{})
+	_, errs[11] = register(c, &v1alpha1.ForgejoOAuth2Application{}, applicationKind, newApplication, reconcile.Kind[*v1alpha1.ForgejoOAuth2Application]{})
+	return c, errors.Join(errs[:]...)
+}
 
-	repositories := lifecycleOf(c, repositoryKind, newRepository)
-	repositories.Provides, repositories.Phase = repositoryNames, repositoryPhase
-	c.repositories, errs[2] = reconcile.Register(fleet, &v1alpha1.ForgejoRepository{}, repositories)
-	return errors.Join(errs[:]...)
+// register puts a kind on the lifecycle. Of k, only how the kind is cached and placed is given.
+func register[T client.Object](c *Controllers, empty T, kind *managedKind, open func(*pass, T) external, k reconcile.Kind[T]) (*reconcile.Cache[T], error) {
+	l := lifecycle[T]{c, kind, open}
+	cache, err := reconcile.Register(c.fleet, empty, l.complete(k))
+	c.kinds = append(c.kinds, &registeredKind{
+		managedKind: kind,
+		begin:       func(obj client.Object) *pass { return l.begin(obj.(T)) },
+		get:         func(key types.NamespacedName) (client.Object, bool) { return cache.Get(key) },
+		held:        cache.Held,
+		find: func(name string) (found []client.Object) {
+			for _, obj := range cache.Find(name) {
+				found = append(found, obj)
+			}
+			return found
+		},
+	})
+	return cache, err
+}
+
+// kindNamed returns nil for a kind that is not a managed one.
+func (c *Controllers) kindNamed(name string) *registeredKind {
+	for _, kind := range c.kinds {
+		if kind.name == name {
+			return kind
+		}
+	}
+	return nil
 }
 
 func resyncPeriodOf(instance *v1alpha1.ForgejoInstance) time.Duration {

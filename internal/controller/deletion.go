@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 )
 
 // deletion returns the policy that applies when the resource is deleted.
@@ -18,28 +21,42 @@ func (p *pass) deletion() v1alpha1.DeletionPolicy {
 	if p.handsOff() || p.instance == nil && !p.owns() {
 		return v1alpha1.DeletionOrphan
 	}
+	if p.kind.attached && p.status.Origin != v1alpha1.OriginAdopted {
+		return cmp.Or(p.deletionPolicy, v1alpha1.DeletionDelete)
+	}
 	return cmp.Or(p.deletionPolicy, v1alpha1.DeletionOrphan)
 }
 
 // handsOff reports whether a deletion must not touch the server at all.
 func (p *pass) handsOff() bool {
-	return p.subject.forceOrphaned() || p.spec.ManagementPolicy == v1alpha1.Observe || p.instance != nil && !p.allowed()
+	return p.subject.forceOrphaned() || p.observing() || isRefusal(p.refusal().orNil())
 }
 
 // finalize does what must be done before the resource may go.
 func (p *pass) finalize(ctx context.Context) error {
+	if err := p.external.underway(); err != nil && !p.handsOff() {
+		return err
+	}
 	policy := p.deletion()
 	if policy != v1alpha1.DeletionOrphan {
 		// Deleting a CRD deletes all its resources, and nobody who does that means their source code.
-		if uninstalling, err := p.definitionIsGoing(ctx); err != nil || uninstalling {
+		if uninstalling, err := p.definitionIsGoing(ctx, p.kind); err != nil || uninstalling {
 			return err
 		}
 		err := p.retireAll(ctx, policy)
-		if cause := problemOf(err); cause != nil {
+		if err == nil && policy == v1alpha1.DeletionDelete && p.credential != nil {
+			err = secrets.Remove(ctx, p.kube, p.secretOwner(), p.secretsToRemove())
+		}
+		switch cause := problemOf(err); {
+		case isRefusal(err):
+			p.event(corev1.EventTypeWarning, cause.reason, "deletionPolicy %s was not carried out: %s", policy, cause.message)
+			return nil
+		case cause != nil:
 			cause.message += orLetGo
 			return cause
+		default:
+			return err
 		}
-		return err
 	}
 
 	// A marker left behind would forbid adoption for ever, but removing it is not worth holding the resource for.
@@ -53,9 +70,18 @@ func (p *pass) finalize(ctx context.Context) error {
 	return nil
 }
 
+// secretsToRemove includes those that a crash kept out of the status, but not for a resource that never
+// had an object: its Secrets are what an earlier one of its name left behind.
+func (p *pass) secretsToRemove() []v1alpha1.SecretName {
+	if !p.owns() {
+		return nil
+	}
+	return slices.Concat(p.credential.Secrets, p.targetNames())
+}
+
 // mayHaveMarked reports whether an object with the resource's marker could exist.
 func (p *pass) mayHaveMarked() bool {
-	return !p.owns() || p.status.SweepUntil != nil || p.subject.ready().Status != metav1.ConditionTrue
+	return p.kind.attached || !p.owns() || p.status.SweepUntil != nil || p.subject.ready().Status != metav1.ConditionTrue
 }
 
 // retireAll applies the policy to the resource's object, and to any that it created without hearing back.
@@ -66,6 +92,17 @@ func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (e
 	var objects []remote
 	if p.mayHaveMarked() {
 		if objects, err = p.duplicates(ctx); err != nil {
+			return err
+		}
+	}
+	if p.kind.attached {
+		// Nobody can be using these strays, and nobody would revoke the predecessors later.
+		for _, stray := range objects {
+			if err := stray.retire(ctx, v1alpha1.DeletionDelete); err != nil {
+				return err
+			}
+		}
+		if objects, err = nil, p.discardSuperseded(ctx, policy == v1alpha1.DeletionDelete || p.subject.ready().Reason == v1alpha1.ReasonReady); err != nil {
 			return err
 		}
 	}
@@ -95,9 +132,11 @@ func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (e
 	return nil
 }
 
-func (p *pass) definitionIsGoing(ctx context.Context) (bool, error) {
+func (p *pass) definitionIsGoing(ctx context.Context, kind *managedKind) (bool, error) {
 	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
-	if err := p.kube.Get(ctx, client.ObjectKey{Name: p.kind.plural + "." + v1alpha1.GroupVersion.Group}, crd); err != nil {
+	if err := p.kube.Get(ctx, client.ObjectKey{Name: kind.plural + "." + v1alpha1.GroupVersion.Group}, crd); apierrors.IsNotFound(err) {
+		return true, nil
+	} else if err != nil {
 		return false, fmt.Errorf("checking whether the CRD is being deleted: %w", err)
 	}
 	return crd.DeletionTimestamp != nil, nil

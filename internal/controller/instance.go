@@ -40,7 +40,7 @@ func probePeriod(instance *v1alpha1.ForgejoInstance) time.Duration {
 }
 
 // checkInstancesOf has a server checked now, because some replica's requests to it are failing.
-func (c *controllers) checkInstancesOf(server string) {
+func (c *Controllers) checkInstancesOf(server string) {
 	for _, instance := range c.instances.List() {
 		if instanceSubject(instance).isReady() && c.connections.server(instance.Name) == server {
 			c.instances.Wake(client.ObjectKeyFromObject(instance))
@@ -50,7 +50,7 @@ func (c *controllers) checkInstancesOf(server string) {
 
 // instanceReconciler checks that a server answers and takes the token. Other resources
 // send it nothing while it does not.
-type instanceReconciler struct{ *controllers }
+type instanceReconciler struct{ *Controllers }
 
 func (c instanceReconciler) Reconcile(ctx context.Context, instance *v1alpha1.ForgejoInstance) (ctrl.Result, error) {
 	r := c.reporterFor("ForgejoInstance", instanceSubject(instance))

@@ -6,47 +6,38 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/policy"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // A lifecycle reconciles the resources of one managed kind.
 type lifecycle[T client.Object] struct {
-	*controllers
-	kind managedKind
+	*Controllers
+	kind *managedKind
 	open func(*pass, T) external
 }
 
-func lifecycleOf[T client.Object](c *controllers, kind managedKind, open func(*pass, T) external) reconcile.Kind[T] {
-	l := lifecycle[T]{c, kind, open}
-	return reconcile.Kind[T]{
-		Reconciler: l,
-		Finalizer:  v1alpha1.Finalizer,
-		Due:        func(obj T) queue.Class { return l.begin(obj).due() },
-		Period:     func(obj T) time.Duration { return resyncPeriodOf(c.instanceOf(kind.parts(obj).spec)) },
-		Lane:       func(obj T) string { return c.connections.server(kind.parts(obj).spec.InstanceRef.Name) },
-		Ready:      func(obj T) bool { return subject{obj, &kind.parts(obj).status.ReconcileStatus}.isReady() },
-		Needs: func(obj T) []string {
-			p := l.begin(obj)
-			needs := append(p.external.needs(), instanceName(p.spec.InstanceRef.Name))
-			// What it waits for may be something that its spec names only indirectly.
-			if waitingFor := p.status.WaitingFor; waitingFor != "" {
-				needs = append(needs, waitingFor)
-			}
-			return needs
-		},
-	}
+func (l lifecycle[T]) complete(k reconcile.Kind[T]) reconcile.Kind[T] {
+	k.Reconciler, k.Finalizer = l, v1alpha1.Finalizer
+	k.Due = func(obj T) queue.Class { return l.begin(obj).due() }
+	k.Needs = func(obj T) []string { return l.begin(obj).needs() }
+	k.WakeAt = func(obj T) time.Time { return l.begin(obj).wakeAt() }
+	k.Period = func(obj T) time.Duration { return resyncPeriodOf(l.instanceOf(l.kind.parts(obj).spec)) }
+	k.Lane = func(obj T) string { return l.connections.server(l.kind.parts(obj).spec.InstanceRef.Name) }
+	k.Ready = func(obj T) bool { return subject{obj, &l.kind.parts(obj).status.ReconcileStatus}.isReady() }
+	return k
 }
 
 // instanceOf returns nil if there is no such instance.
-func (c *controllers) instanceOf(spec *v1alpha1.ManagedSpec) *v1alpha1.ForgejoInstance {
+func (c *Controllers) instanceOf(spec *v1alpha1.ManagedSpec) *v1alpha1.ForgejoInstance {
 	instance, _ := c.instances.Get(types.NamespacedName{Name: spec.InstanceRef.Name})
 	return instance
 }
@@ -54,26 +45,55 @@ func (c *controllers) instanceOf(spec *v1alpha1.ManagedSpec) *v1alpha1.ForgejoIn
 // A pass is one look at one resource.
 type pass struct {
 	parts
-	*controllers
-	kind     managedKind
+	*Controllers
+	kind     *managedKind
 	subject  subject
 	instance *v1alpha1.ForgejoInstance // nil if there is none
 	external external
 
+	references []*reference
+	parent     *parent     // nil unless the object lives inside another
+	resolved   *resolution // nil until resolve
+	// granted is what tenancy has allowed beyond what the spec asks for.
+	granted []policy.Item
+
 	// These are set only for a reconcile.
 	reporter *reporter
 	api      *forgejo.Client
+	opened   *secrets.Targets
 	// busy means that there is work pending, which an outage is then reported to hold up.
 	busy bool
 	// usingConsent is used up when a new object is recorded, and not by an attempt that fails.
 	usingConsent string
+	// replacing means that a new object would be the successor of the recorded one.
+	replacing bool
 }
 
 func (l lifecycle[T]) begin(obj T) *pass {
-	p := &pass{parts: l.kind.parts(obj), controllers: l.controllers, kind: l.kind}
+	p := &pass{parts: l.kind.parts(obj), Controllers: l.Controllers, kind: l.kind}
 	p.subject, p.instance = subject{obj, &p.status.ReconcileStatus}, l.instanceOf(p.spec)
 	p.external = l.open(p, obj)
 	return p
+}
+
+func (p *pass) namespace() string { return p.subject.obj.GetNamespace() }
+
+func (p *pass) observing() bool { return p.spec.ManagementPolicy == v1alpha1.Observe }
+
+// needs names the resources whose changes can give this one work. It looks at no cache.
+func (p *pass) needs() []string {
+	needs := []string{instanceName(p.spec.InstanceRef.Name), namespaceName(p.namespace()), anyPolicy}
+	for _, r := range p.references {
+		needs = append(needs, r.need())
+	}
+	if p.parent != nil && p.parent.account == nil {
+		needs = append(needs, p.parent.need())
+	}
+	// What it waits for may be something that its spec names only indirectly.
+	if waitingFor := p.status.WaitingFor; waitingFor != "" {
+		needs = append(needs, waitingFor)
+	}
+	return needs
 }
 
 // due derives the pending work from the resource and the caches alone, so that it
@@ -86,7 +106,7 @@ func (p *pass) due() queue.Class {
 		return queue.Edit
 	}
 	switch obstacle := p.obstacle(); {
-	case obstacle == nil && (p.status.WaitingFor == "" || p.awaitsUnmanagedOrganization()),
+	case obstacle == nil && !p.referencesChanged() && !p.gainedPermission(),
 		obstacle != nil && (p.subject.shows(obstacle) || obstacle.outage && p.subject.atRest()):
 		return queue.None
 	default:
@@ -94,126 +114,61 @@ func (p *pass) due() queue.Class {
 	}
 }
 
-func (l lifecycle[T]) Reconcile(ctx context.Context, obj T) (ctrl.Result, error) {
+// wakeAt returns the earliest of the times in the resource's status.
+func (p *pass) wakeAt() time.Time {
+	next := p.external.wakeAt()
+	for _, old := range p.status.Superseded {
+		if old.DeleteAt != nil && (next.IsZero() || old.DeleteAt.Time.Before(next)) {
+			next = old.DeleteAt.Time
+		}
+	}
+	return next
+}
+
+func (l lifecycle[T]) Reconcile(ctx context.Context, obj T) (result ctrl.Result, err error) {
 	p := l.begin(obj)
 	if p.subject.released() {
-		return ctrl.Result{}, nil
+		return result, nil
 	}
 	p.reporter, p.busy = l.reporterFor(l.kind.name, p.subject), !p.subject.atRest()
 
-	err := p.obstacle().orNil()
-	if err == nil && p.subject.deleting() {
+	obstacle := p.obstacle()
+	switch {
+	case obstacle != nil:
+		err = obstacle
+	case p.subject.deleting():
+		p.busy = true
 		if err = p.finalize(ctx); err == nil {
-			return ctrl.Result{}, p.reporter.release(ctx)
+			return result, p.reporter.release(ctx)
 		}
-	} else if err == nil {
+	default:
+		p.busy = p.busy || p.referencesChanged()
 		err = p.sync(ctx)
 	}
-	if cause := problemOf(err); cause != nil && cause.outage && !p.busy && ctx.Err() == nil {
-		// An object at rest does not report an outage. Once its instance does, it stops retrying too.
-		if p.reporter.count(cause.reason); cause.remedy == byRetry {
-			return ctrl.Result{}, cause
+	if cause := problemOf(err); cause != nil {
+		result.RequeueAfter = cause.poll
+		if cause.outage && !p.busy && ctx.Err() == nil {
+			// An object at rest does not report an outage. Once its instance does, it stops retrying too.
+			if p.reporter.count(cause.reason); cause.remedy == byRetry {
+				return result, cause
+			}
+			return result, ctrl.TerminalError(cause)
 		}
-		return ctrl.Result{}, ctrl.TerminalError(cause)
 	}
-	return ctrl.Result{}, p.reporter.conclude(ctx, err, fmt.Sprintf("%s %s is as specified", p.kind.noun, p.status.RemoteName))
+	if p.status.ObservedReferences = ""; obstacle == nil {
+		p.status.ObservedReferences = p.resolve().digest(err == nil)
+	}
+	return result, p.reporter.conclude(ctx, err, p.readyMessage())
 }
 
-// sync brings the object in line with the spec.
-func (p *pass) sync(ctx context.Context) (err error) {
-	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
-		return err
+func (p *pass) readyMessage() string {
+	message := fmt.Sprintf("%s %s is as specified", p.kind.noun, p.status.RemoteName)
+	if len(p.status.Unverified) > 0 {
+		message += "; unverified since adoption, because the server does not show them: " + strings.Join(p.status.Unverified, ", ")
 	}
-	if verified, err := p.verifiedByList(ctx); verified || err != nil {
-		return err
-	}
-	if p.spec.ManagementPolicy == v1alpha1.Observe {
-		return p.observe(ctx)
-	}
-	wasInLine, id := p.subject.isReady(), p.status.ID
-
-	object, err := p.locate(ctx)
-	if err != nil {
-		return err
-	}
-	if drift := object.drift(); len(drift) > 0 {
-		p.busy = true
-		if object, err = object.update(ctx); err != nil {
-			return err
-		}
-		if err := p.readBack(object); err != nil {
-			return err
-		}
-		if wasInLine && id == p.status.ID {
-			p.event(corev1.EventTypeNormal, "DriftCorrected", "restored %s", strings.Join(drift, ", "))
-			p.metrics.corrections.WithLabelValues(p.kind.name).Inc()
-		}
-	}
-	return p.sweep(ctx)
-}
-
-// readBack judges what the server made of a write. Writing again would only loop.
-func (p *pass) readBack(object remote) error {
-	if !p.identifies(object) {
-		return passing(v1alpha1.ReasonConflict, "the %s was replaced while it was being changed; this is retried", p.kind.noun)
-	}
-	p.record(object, p.status.Origin)
-	if left := object.drift(); len(left) > 0 {
-		return stalled(v1alpha1.ReasonNotApplied, "the server accepted the change but did not apply %s; "+
-			"choose a value that it can take, or leave the field out", strings.Join(left, ", "))
-	}
-	return nil
-}
-
-// observe reports on the object and changes nothing. A resource that owned it goes on owning it.
-func (p *pass) observe(ctx context.Context) (err error) {
-	var object remote
-	origin := p.status.Origin
-	if p.owns() {
-		object, err = p.findOwn(ctx)
-	} else if object, err = p.external.findByName(ctx); nameIsFree(err) {
-		p.status.RemoteIdentity, err = v1alpha1.RemoteIdentity{}, errAbsent
-	} else {
-		origin = v1alpha1.OriginObserved
-	}
-	if absent(err) {
-		return stalled(v1alpha1.ReasonNotFound, "%s %s does not exist; create it, or remove spec.managementPolicy: Observe", p.kind.noun, p.external.wantedName())
-	} else if err != nil {
-		return err
-	}
-	p.record(object, origin)
-	if drift := object.drift(); len(drift) > 0 {
-		return stalled(v1alpha1.ReasonDrifted, "%s %s differs in %s; change it or the spec, or remove spec.managementPolicy: Observe",
-			p.kind.noun, p.status.RemoteName, strings.Join(drift, ", "))
-	}
-	return nil
+	return message
 }
 
 func (p *pass) event(eventType, reason, format string, args ...any) {
 	p.recorder.Eventf(p.subject.obj, eventType, reason, format, args...)
-}
-
-// consent returns the annotation that consents to the action, unless that is absent or used up.
-func (p *pass) consent(action string) (string, bool) {
-	value := shorten(p.subject.obj.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate])
-	given, _, _ := strings.Cut(value, ":")
-	return value, strings.EqualFold(strings.TrimSpace(given), action) && value != p.status.UsedConsent
-}
-
-func askConsent(action string) string {
-	return fmt.Sprintf("set the annotation %s to %s:<any new value>", v1alpha1.AnnotationAllowDisruptiveUpdate, action)
-}
-
-// transfer runs move if the resource consents to a transfer, and uses the consent up.
-func (p *pass) transfer(from, to string, move func() error) error {
-	consent, ok := p.consent("transfer")
-	if !ok {
-		return stalled(v1alpha1.ReasonDisruptiveUpdateRefused, "%s %s belongs to %s, not to %s; name that owner in the spec, or, to transfer it, %s",
-			p.kind.noun, p.status.RemoteName, from, to, askConsent("transfer"))
-	}
-	if err := move(); err != nil {
-		return err
-	}
-	p.status.UsedConsent = consent
-	return nil
 }

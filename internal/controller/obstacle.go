@@ -15,27 +15,27 @@ func (p *pass) obstacle() *problem {
 		return paused(name).on(name)
 	case p.subject.deleting() && p.deletion() == v1alpha1.DeletionOrphan:
 		return nil
+	}
+	refusal := p.refusal()
+	switch {
+	case refusal != nil:
+		return refusal
 	case p.subject.deleting():
 		obstacle := p.instanceObstacle()
 		if obstacle != nil {
 			obstacle.message += orLetGo
 		}
 		return obstacle
-	case p.instance != nil && !p.allowed():
-		return stalled(v1alpha1.ReasonNamespaceNotAllowed, "%s has tenancy Restricted, under which nothing allows namespace %s; "+
-			"set the instance's spec.tenancy to Open (this release has no ForgejoNamespacePolicy)", name, p.subject.obj.GetNamespace()).on(name)
 	case p.instance != nil && p.instance.DeletionTimestamp != nil && p.status.ID == 0:
 		return waiting(v1alpha1.ReasonInstanceNotFound, "%s is being deleted and takes no new resources; delete this one too", name).on(name)
 	}
 	if obstacle := p.instanceObstacle(); obstacle != nil {
 		return obstacle
 	}
-	return p.external.resolve()
+	return p.resolve().missing
 }
 
 const orLetGo = `; to let this resource go and leave Forgejo as it is, set the annotation ` + v1alpha1.AnnotationForceOrphan + ` to "true"`
-
-func (p *pass) allowed() bool { return p.instance.Spec.Tenancy == v1alpha1.TenancyOpen }
 
 // instanceObstacle does not repeat the instance's message, or every change in that would rewrite every status.
 func (p *pass) instanceObstacle() *problem {

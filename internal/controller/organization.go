@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -11,30 +12,37 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
+	"github.com/forgefleet/forgefleet/internal/policy"
 )
 
-var organizationKind = managedKind{
+var organizationKind = &managedKind{
 	name: "ForgejoOrganization", plural: "forgejoorganizations", noun: "organization", remade: true,
 	newList: func() client.ObjectList { return &v1alpha1.ForgejoOrganizationList{} },
 	parts: func(obj client.Object) parts {
 		org := obj.(*v1alpha1.ForgejoOrganization)
-		return parts{&org.Spec.ManagedSpec, &org.Status.ManagedStatus, org.Spec.DeletionPolicy}
+		return parts{
+			spec: &org.Spec.ManagedSpec, status: &org.Status.ManagedStatus, deletionPolicy: org.Spec.DeletionPolicy,
+			name: string(org.Spec.Name), sharedWith: org.Spec.SharedWith,
+		}
 	},
 }
 
 type organization struct {
-	pass *pass
-	obj  *v1alpha1.ForgejoOrganization
+	defaults
+	pass   *pass
+	obj    *v1alpha1.ForgejoOrganization
+	owners *roster
 }
 
 func newOrganization(p *pass, obj *v1alpha1.ForgejoOrganization) external {
-	return organization{p, obj}
+	return organization{pass: p, obj: obj, owners: p.users("owners", policy.Users, obj.Spec.Owners)}
 }
 
-func (o organization) needs() []string    { return nil }
-func (o organization) resolve() *problem  { return nil }
-func (o organization) wantedName() string { return wantedName(string(o.obj.Spec.Name), o.obj, "") }
+func (o organization) wantedName() string { return wantedName(o.obj.Spec.Name, o.obj, "") }
+
+func (o organization) asks() []policy.Item {
+	return []policy.Item{{List: policy.Organizations, Name: o.wantedName()}}
+}
 
 func (o organization) findByName(ctx context.Context) (remote, error) {
 	return o.find(ctx, o.wantedName())
@@ -56,7 +64,7 @@ func (o organization) complete(ctx context.Context, org forgejo.Organization) (r
 	} else if err != nil {
 		return nil, err
 	}
-	return remoteOrganization{o, org, account}, nil
+	return &remoteOrganization{organization: o, has: org, account: account}, nil
 }
 
 // findByID tries the last known name first, because the only way to an id is the list of all.
@@ -77,24 +85,19 @@ func (o organization) findByID(ctx context.Context) (remote, error) {
 // findListed takes the creation time on trust, since the list lacks it. Every write checks it first.
 func (o organization) findListed(ctx context.Context, l *lists) (remote, error) {
 	status := &o.obj.Status
-	org, err := l.organization(ctx, o.pass.api, status.ID, func() int { return o.pass.organizations.Held(organizationsOf(o.obj)) })
+	org, err := l.organizations.find(ctx, status.ID, listing[forgejo.Organization]{
+		count: o.pass.api.CountOrganizations, all: o.pass.api.Organizations,
+		id:      func(org forgejo.Organization) int64 { return org.ID },
+		singles: func() int { return 2 * o.pass.heldOnList() },
+	})
 	if err != nil || status.CreatedAt == nil {
 		return nil, cmp.Or(err, errAbsent)
 	}
-	return remoteOrganization{o, org, forgejo.Account{Created: status.CreatedAt.Time, HTMLURL: status.URL}}, nil
+	return &remoteOrganization{organization: o, has: org, account: forgejo.Account{Created: status.CreatedAt.Time, HTMLURL: status.URL}}, nil
 }
 
-func organizationsOf(org *v1alpha1.ForgejoOrganization) string {
-	return org.Spec.InstanceRef.Name + " organizations"
-}
-
-// organizationPhase is one for all of an instance's, so that one reading of the list serves them.
-func organizationPhase(org *v1alpha1.ForgejoOrganization) float64 {
-	return queue.Phase(organizationsOf(org))
-}
-
-func (o organization) findMarked(ctx context.Context, marker string) ([]remote, error) {
-	return o.search(ctx, func(org forgejo.Organization) bool { return strings.Contains(org.Description, marker) })
+func (o organization) findMarked(ctx context.Context) ([]remote, error) {
+	return o.search(ctx, func(org forgejo.Organization) bool { return strings.Contains(org.Description, o.pass.marker()) })
 }
 
 func (o organization) search(ctx context.Context, match func(forgejo.Organization) bool) (found []remote, _ error) {
@@ -114,15 +117,15 @@ func (o organization) search(ctx context.Context, match func(forgejo.Organizatio
 	return found, nil
 }
 
-func (o organization) create(ctx context.Context, marker string) (remote, error) {
+func (o organization) create(ctx context.Context) (remote, error) {
 	profile, _ := o.profile(forgejo.OrganizationProfile{})
-	profile.Description = marker
+	profile.Description = o.pass.marker()
 	org, err := o.pass.api.CreateOrganization(ctx, o.wantedName(), profile)
 	if err != nil {
 		// If an organization has the name, the lifecycle finds out whose it is.
 		if forgejo.StatusOf(err) == http.StatusUnprocessableEntity {
 			if _, findErr := o.pass.api.Organization(ctx, o.wantedName()); absent(findErr) {
-				err = o.explainClash(ctx, err)
+				err = o.pass.explainClash(ctx, o.wantedName(), err)
 			}
 		}
 		return nil, err
@@ -130,64 +133,78 @@ func (o organization) create(ctx context.Context, marker string) (remote, error)
 	return o.complete(ctx, org)
 }
 
-// explainClash tells a name that a user has, or that is taken in a rename, from other refusals.
-func (o organization) explainClash(ctx context.Context, refusal error) error {
+// explainClash tells a name that another account has from other refusals. Users and organizations share their names.
+func (p *pass) explainClash(ctx context.Context, name string, refusal error) error {
 	if forgejo.StatusOf(refusal) != http.StatusUnprocessableEntity {
 		return refusal
 	}
-	account, err := o.pass.api.Account(ctx, o.wantedName())
-	if err != nil || account.ID == o.obj.Status.ID {
+	account, err := p.api.Account(ctx, name)
+	if err != nil || account.ID == p.status.ID {
 		return refusal
 	}
-	return stalled(v1alpha1.ReasonAlreadyExists, "a user or another organization has the name %s; choose another spec.name", account.Login)
+	return stalled(v1alpha1.ReasonAlreadyExists, "another user or organization has the name %s; choose another spec.name", account.Login)
 }
 
 // profile returns what the server has, overlaid with what the spec sets.
 func (o organization) profile(has forgejo.OrganizationProfile) (forgejo.OrganizationProfile, differences) {
 	var d differences
-	spec, email := &o.obj.Spec, o.obj.Spec.Email
-	if email != nil && strings.EqualFold(*email, has.Email) {
-		email = nil
-	}
+	spec := &o.obj.Spec
 	return forgejo.OrganizationProfile{
 		FullName:    overlay(&d, "fullName", spec.FullName, has.FullName),
 		Description: overlay(&d, "description", wantedText(spec.Description, has.Description, o.pass.marker()), has.Description),
 		Website:     overlay(&d, "website", spec.Website, has.Website),
 		Location:    overlay(&d, "location", spec.Location, has.Location),
-		Email:       overlay(&d, "email", email, has.Email),
+		Email:       overlay(&d, "email", unlessAlike(spec.Email, has.Email), has.Email),
 		Visibility:  overlay(&d, "visibility", (*string)(spec.Visibility), has.Visibility),
 		RepoAdminChangeTeamAccess: overlay(&d, "repoAdminChangeTeamAccess",
 			spec.RepoAdminChangeTeamAccess, has.RepoAdminChangeTeamAccess),
 	}, d
 }
 
-func overlay[V comparable](d *differences, field string, want *V, has V) V {
-	return ptr.Deref(differs(d, field, want, has), has)
-}
-
 type remoteOrganization struct {
 	organization
 	has     forgejo.Organization
 	account forgejo.Account
+	plan    plan
 }
 
-func (r remoteOrganization) identity() identity {
+func (r *remoteOrganization) identity() identity {
 	return identity{id: r.has.ID, createdAt: r.account.Created, name: r.has.Name, url: r.account.HTMLURL, text: r.has.Description}
 }
 
-func (r remoteOrganization) describe() {}
-
-func (r remoteOrganization) name() string {
-	return wantedName(string(r.obj.Spec.Name), r.obj, r.has.Name)
+func (r *remoteOrganization) authorize(context.Context) error {
+	return r.pass.permit(policy.Organizations, r.has.Name)
 }
 
-func (r remoteOrganization) drift() []string {
+func (r *remoteOrganization) name() string { return wantedName(r.obj.Spec.Name, r.obj, r.has.Name) }
+
+func (r *remoteOrganization) drift(ctx context.Context) ([]string, error) {
 	_, d := r.profile(r.has.OrganizationProfile)
 	differs(&d, "name", new(r.name()), r.has.Name)
-	return d
+	err := r.planOwners(ctx)
+	return append(d, r.plan.fields...), err
 }
 
-func (r remoteOrganization) update(ctx context.Context) (remote, error) {
+func (r *remoteOrganization) planOwners(ctx context.Context) error {
+	if r.plan = (plan{}); r.owners == nil {
+		return nil
+	}
+	teams, err := r.pass.api.Teams(ctx, r.has.Name)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(teams, forgejo.Team.IsOwners)
+	if i < 0 {
+		return stalled(v1alpha1.ReasonNotApplied, "organization %s has no team Owners; restore that team, or leave spec.owners out", r.has.Name)
+	}
+	// Until a wanted owner is known, the present ones are all that the organization has.
+	known := slices.ContainsFunc(r.owners.entries, func(owner *reference) bool { return owner.pending == nil })
+	return r.owners.planMembers(ctx, &r.plan, teams[i].ID, func(owner forgejo.Account) bool {
+		return !known || strings.EqualFold(owner.Login, r.pass.instance.Status.Account)
+	})
+}
+
+func (r *remoteOrganization) update(ctx context.Context) (remote, error) {
 	api, name := r.pass.api, r.has.Name
 	if profile, d := r.profile(r.has.OrganizationProfile); len(d) > 0 {
 		if err := api.EditOrganization(ctx, name, profile); err != nil {
@@ -198,21 +215,24 @@ func (r remoteOrganization) update(ctx context.Context) (remote, error) {
 		switch err := api.RenameOrganization(ctx, name, r.name()); {
 		case err == nil:
 			name = r.name()
-		case forgejo.StatusOf(err) == http.StatusNotFound && !absent(err):
+		case forgejo.IsUnknownRoute(err):
 			// This server cannot rename organizations, which reading back reports.
 		default:
-			return nil, r.explainClash(ctx, err)
+			return nil, r.pass.explainClash(ctx, r.name(), err)
 		}
+	}
+	if err := r.plan.run(ctx); err != nil {
+		return nil, err
 	}
 	return r.find(ctx, name)
 }
 
-func (r remoteOrganization) untouched(ctx context.Context) (bool, error) {
+func (r *remoteOrganization) untouched(ctx context.Context) (bool, error) {
 	repositories, err := r.pass.api.CountRepositories(ctx, r.has.Name)
 	return repositories == 0, err
 }
 
-func (r remoteOrganization) retire(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
+func (r *remoteOrganization) retire(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
 	if policy != v1alpha1.DeletionDelete {
 		profile := r.has.OrganizationProfile
 		if text := wantedText(nil, profile.Description, r.pass.marker()); text != nil {

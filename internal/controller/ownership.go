@@ -3,8 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,13 +11,21 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
-	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
 
-// sweepWindow is for how long an unanswered create is expected to be able to land.
-const sweepWindow = time.Hour
+// A prefix and a resource's UID make its marker: the only proof that the resource created
+// an object whose id never reached its status. An immutable object has the second, for life.
+const (
+	markerPrefix        = "forgefleet-creating-"
+	lastingMarkerPrefix = "forgefleet-"
+)
 
-func (p *pass) marker() string { return markerPrefix + string(p.subject.obj.GetUID()) }
+func (p *pass) marker() string {
+	if p.kind.immutable {
+		return lastingMarkerPrefix + string(p.subject.obj.GetUID())
+	}
+	return markerPrefix + string(p.subject.obj.GetUID())
+}
 
 func (p *pass) marks(object remote) bool { return strings.Contains(object.identity().text, p.marker()) }
 
@@ -31,20 +37,38 @@ func owning(origin v1alpha1.Origin) bool {
 
 func (p *pass) identifies(object remote) bool {
 	id := object.identity()
+	if id.createdAt.IsZero() && (id.parent == nil || p.status.Parent == nil || id.parent.ID != p.status.Parent.ID || !id.parent.CreatedAt.Equal(&p.status.Parent.CreatedAt)) {
+		return false
+	}
 	return same(p.status.RemoteIdentity, id.id, id.createdAt)
 }
 
 // same compares the creation time too, because a restored or different server reuses ids.
 func same(known v1alpha1.RemoteIdentity, id int64, createdAt time.Time) bool {
-	return known.ID == id && known.CreatedAt != nil && known.CreatedAt.Unix() == createdAt.Unix()
+	return known.ID == id && ptr.Deref(known.CreatedAt, metav1.Time{}).Unix() == createdAt.Unix()
 }
 
 func (p *pass) record(object remote, origin v1alpha1.Origin) {
+	if !p.identifies(object) {
+		p.forgetObject()
+	}
 	id := object.identity()
-	p.status.RemoteIdentity = v1alpha1.RemoteIdentity{
-		ID: id.id, CreatedAt: new(metav1.Unix(id.createdAt.Unix(), 0)), RemoteName: id.name, URL: id.url, Server: p.api.URL, Origin: origin,
+	p.status.RemoteIdentity = v1alpha1.RemoteIdentity{ID: id.id, RemoteName: id.name, URL: id.url, Server: p.api.URL, Origin: origin}
+	if p.status.Parent = id.parent; !id.createdAt.IsZero() {
+		p.status.CreatedAt = new(metav1.Unix(id.createdAt.Unix(), 0))
 	}
 	object.describe()
+}
+
+// forgetObject drops what the status says of an object that is no longer the resource's. A
+// rotation that was asked for meanwhile is met by the next.
+func (p *pass) forgetObject() {
+	if p.status.AppliedHash, p.status.Unverified = "", nil; !p.replacing {
+		p.status.Superseded = nil
+	}
+	if p.credential != nil {
+		*p.credential = v1alpha1.CredentialStatus{Secrets: p.credential.Secrets, UsedRotation: p.rotation()}
+	}
 }
 
 // checkpoint stores the object's identity before the work goes on. Until a later write
@@ -56,13 +80,26 @@ func (p *pass) checkpoint(ctx context.Context, object remote, origin v1alpha1.Or
 	return p.reporter.store(ctx)
 }
 
-// findOwn returns the object that the resource owns.
+// checkpointNew is for an object that the resource made. The successor of an adopted one is
+// adopted too, so that it is no more likely to be deleted.
+func (p *pass) checkpointNew(ctx context.Context, object remote) error {
+	if p.replacing {
+		return p.checkpoint(ctx, object, p.status.Origin)
+	}
+	return p.checkpoint(ctx, object, v1alpha1.OriginCreated)
+}
+
+// findOwn returns the object that the resource owns, if tenancy allows it where it is now.
 func (p *pass) findOwn(ctx context.Context) (remote, error) {
 	object, err := p.external.findByID(ctx)
-	if err == nil && !p.identifies(object) {
+	switch {
+	case err != nil:
+		return nil, err
+	case !p.identifies(object):
 		return nil, p.mismatch("its id now belongs to " + object.identity().name + ", which was created at another time")
+	default:
+		return object, object.authorize(ctx)
 	}
-	return object, err
 }
 
 func (p *pass) mismatch(evidence string) *problem {
@@ -70,10 +107,7 @@ func (p *pass) mismatch(evidence string) *problem {
 		p.kind.noun, p.status.RemoteName, evidence, askConsent("recreate"))
 }
 
-func isMismatch(err error) bool {
-	p, ok := errors.AsType[*problem](err)
-	return ok && p.reason == v1alpha1.ReasonIdentityMismatch
-}
+func isMismatch(err error) bool { return hasReason(err, v1alpha1.ReasonIdentityMismatch) }
 
 // locate returns the object that the resource owns, creating or adopting one if need be.
 func (p *pass) locate(ctx context.Context) (remote, error) {
@@ -82,16 +116,19 @@ func (p *pass) locate(ctx context.Context) (remote, error) {
 	}
 	object, err := p.findOwn(ctx)
 	if err == nil {
-		p.record(object, p.status.Origin)
+		if p.record(object, p.status.Origin); p.parent != nil && p.parent.moved() {
+			return p.move(ctx, object)
+		}
 	}
 	if !absent(err) && !isMismatch(err) {
 		return object, err
 	}
 
-	consent, consented := p.consent("recreate")
 	switch {
-	case consented:
-		p.usingConsent = consent
+	case absent(err) && p.superseded(p.status.ID):
+		p.busy, p.replacing = true, true
+		return p.establish(ctx)
+	case p.useConsent("recreate"), absent(err) && p.parent != nil && p.useConsent("replace"):
 	case isMismatch(err):
 		return nil, err
 	default:
@@ -105,6 +142,21 @@ func (p *pass) locate(ctx context.Context) (remote, error) {
 		p.event(corev1.EventTypeWarning, "Recreated", "%s %s was gone from the server, and this resource has a new one", p.kind.noun, p.status.RemoteName)
 	}
 	return object, err
+}
+
+// move replaces an object that is still in the parent which the spec's reference used to lead to.
+func (p *pass) move(ctx context.Context, old remote) (remote, error) {
+	if err := p.mayReplace("is not in " + p.parent.wanted().RemoteName); err != nil {
+		return nil, err
+	}
+	p.busy = true
+	if err := p.discardSuperseded(ctx, true); err != nil {
+		return nil, err
+	}
+	if err := old.retire(ctx, v1alpha1.DeletionDelete); err != nil {
+		return nil, err
+	}
+	return p.establish(ctx)
 }
 
 // seesEverything reports whether a 404 proves that an object is gone. To anyone but a
@@ -130,102 +182,4 @@ func (p *pass) mayRemake(ctx context.Context) error {
 	default:
 		return nil
 	}
-}
-
-// establish gets the resource an object: one that it created before a crash, one that
-// it may adopt, or a new one.
-func (p *pass) establish(ctx context.Context) (remote, error) {
-	if !p.owns() {
-		p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
-	}
-	object, err := p.external.findByName(ctx)
-	if err != nil && !nameIsFree(err) {
-		return nil, err
-	}
-	if err == nil && p.marks(object) {
-		return object, p.checkpoint(ctx, object, v1alpha1.OriginCreated)
-	}
-
-	// An earlier create may be found under another name, if either side has renamed it.
-	respecified := p.subject.obj.GetGeneration() > 1
-	if respecified || forgejo.IsRedirect(err) || p.status.SweepUntil != nil {
-		marked, err := p.external.findMarked(ctx, p.marker())
-		if err != nil {
-			return nil, err
-		}
-		if len(marked) > 0 {
-			return marked[0], p.checkpoint(ctx, marked[0], v1alpha1.OriginCreated)
-		}
-	}
-	if err == nil {
-		return object, p.adopt(ctx, object)
-	}
-	if respecified {
-		// A replica that died may have a create for the former name under way.
-		p.expectDuplicates()
-	}
-	return p.create(ctx)
-}
-
-func (p *pass) create(ctx context.Context) (remote, error) {
-	p.busy = true
-	object, err := p.external.create(ctx, p.marker())
-	if failure, sent := errors.AsType[*forgejo.Error](err); sent {
-		if failure.Status/100 != 4 {
-			p.expectDuplicates()
-		}
-		// Status codes do not tell a duplicate from bad input, and a lost reply tells nothing.
-		if found, findErr := p.external.findByName(ctx); findErr == nil && !p.marks(found) {
-			return found, p.adopt(ctx, found)
-		} else if findErr == nil {
-			object, err = found, nil
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return object, p.checkpoint(ctx, object, v1alpha1.OriginCreated)
-}
-
-// expectDuplicates extends the sweep in steps, so that not every retry changes the status.
-func (p *pass) expectDuplicates() {
-	if until := p.status.SweepUntil; until == nil || time.Until(until.Time) < sweepWindow/2 {
-		p.status.SweepUntil = new(metav1.NewTime(time.Now().Add(sweepWindow)).Rfc3339Copy())
-	}
-}
-
-// duplicates returns what the resource created besides the object that its status identifies.
-func (p *pass) duplicates(ctx context.Context) ([]remote, error) {
-	marked, err := p.external.findMarked(ctx, p.marker())
-	return slices.DeleteFunc(marked, func(object remote) bool { return p.owns() && p.identifies(object) }), err
-}
-
-// sweep removes what an unanswered create made under a name that the resource has since left.
-func (p *pass) sweep(ctx context.Context) error {
-	if p.status.SweepUntil == nil || p.busy {
-		return nil
-	}
-	last := time.Now().After(p.status.SweepUntil.Time)
-	duplicates, err := p.duplicates(ctx)
-	if err != nil {
-		return err
-	}
-	for _, duplicate := range duplicates {
-		untouched, err := duplicate.untouched(ctx)
-		if err != nil {
-			return err
-		}
-		policy, outcome := v1alpha1.DeletionDelete, "was deleted"
-		if !untouched {
-			policy, outcome = v1alpha1.DeletionOrphan, "is in use, so it was left to you"
-		}
-		if err := duplicate.retire(ctx, policy); err != nil {
-			return err
-		}
-		p.event(corev1.EventTypeWarning, "Duplicate", "%s %s came from an unanswered create and %s", p.kind.noun, duplicate.identity().name, outcome)
-	}
-	if last {
-		p.status.SweepUntil = nil
-	}
-	return nil
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
 
-// listing is a server's list of repositories.
-type listing struct {
+// shelf is a server's list of repositories.
+type shelf struct {
 	ids         []int64
 	size, reads int
 }
 
-func (l *listing) read(_ context.Context, number int) (page []forgejo.Repository, total int, _ error) {
+func (l *shelf) read(_ context.Context, number int) (page []forgejo.Repository, total int, _ error) {
 	l.reads++
 	for _, id := range l.ids[min((number-1)*l.size, len(l.ids)):min(number*l.size, len(l.ids))] {
 		page = append(page, forgejo.Repository{ID: id})
@@ -25,7 +25,7 @@ func (l *listing) read(_ context.Context, number int) (page []forgejo.Repository
 }
 
 // sweep looks for every fourth id, starting anywhere, as one of four replicas does in a period.
-func (l *listing) sweep(t *testing.T, rng *rand.Rand, lists *lists) (missed int) {
+func (l *shelf) sweep(t *testing.T, rng *rand.Rand, lists *lists) (missed int) {
 	l.reads = 0
 	lists.expire(time.Now().Add(time.Hour))
 	start := rng.IntN(len(l.ids))
@@ -44,7 +44,7 @@ func (l *listing) sweep(t *testing.T, rng *rand.Rand, lists *lists) (missed int)
 func TestSweepReadsEachPageAboutOnce(t *testing.T) {
 	for seed := range uint64(100) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		l, id := &listing{size: []int{50, 30}[seed%2]}, int64(0)
+		l, id := &shelf{size: []int{50, 30}[seed%2]}, int64(0)
 		// Runs of repositories, with the ids of deleted ones between them.
 		for range 1 + rng.IntN(20) {
 			id += rng.Int64N(3000)
@@ -69,7 +69,7 @@ func TestSweepReadsEachPageAboutOnce(t *testing.T) {
 }
 
 func TestPageIsReadOnlyIfWorthwhile(t *testing.T) {
-	l, p := &listing{ids: []int64{1, 2, 3}, size: 50}, &newLists().repositories
+	l, p := &shelf{ids: []int64{1, 2, 3}, size: 50}, &newLists().repositories
 	never, always := func() bool { return false }, func() bool { return true }
 	for _, step := range []struct {
 		id         int64

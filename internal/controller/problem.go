@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 )
 
 // A remedy is what it takes for a problem to go away.
@@ -32,6 +34,8 @@ type problem struct {
 	waitingFor string
 	// outage means that the server is at fault, which objects at rest do not report.
 	outage bool
+	// poll, if set, is when to look again at something that no watch reports.
+	poll time.Duration
 }
 
 func (p *problem) Error() string { return p.reason + ": " + p.message }
@@ -60,6 +64,11 @@ func (p *problem) on(resource string) *problem {
 	return p
 }
 
+func (p *problem) polling(after time.Duration) *problem {
+	p.poll = after
+	return p
+}
+
 func (p *problem) asOutage() *problem {
 	p.outage = true
 	return p
@@ -71,6 +80,15 @@ func (p *problem) orNil() error {
 		return nil
 	}
 	return p
+}
+
+func hasReason(err error, reason string) bool {
+	p, ok := errors.AsType[*problem](err)
+	return ok && p.reason == reason
+}
+
+func changedMeanwhile(err error) *problem {
+	return passing(v1alpha1.ReasonConflict, "something changed on the server meanwhile (%v); this is retried", err)
 }
 
 // errAbsent is the verdict of a search that found nothing.
@@ -87,6 +105,17 @@ func problemOf(err error) *problem {
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
+	if invalid, ok := errors.AsType[*secrets.Error](err); ok {
+		// It backs off, because Secrets are not watched.
+		return passing(v1alpha1.ReasonInvalidSecret, "%v", invalid)
+	}
+	if errors.Is(err, forgejo.ErrBasicAuth) {
+		return passing(v1alpha1.ReasonInvalidSecret, "%v in the Secret that the instance's basicAuthSecretRef names; put a site admin's there, "+
+			"one without a second factor", err)
+	}
+	if errors.Is(err, errAbsent) {
+		return changedMeanwhile(err)
+	}
 	failure, ok := errors.AsType[*forgejo.Error](err)
 	if !ok {
 		return nil
@@ -102,7 +131,7 @@ func problemOf(err error) *problem {
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
 		return stalled(v1alpha1.ReasonInvalidSpec, "the server refuses the spec (%v); correct it", failure)
 	case status == http.StatusConflict, forgejo.IsNotFound(err):
-		return passing(v1alpha1.ReasonConflict, "something changed on the server meanwhile (%v); this is retried", failure)
+		return changedMeanwhile(failure)
 	default:
 		return unreachable(failure)
 	}

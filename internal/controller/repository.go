@@ -3,37 +3,59 @@ package controller
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/policy"
 )
 
-var repositoryKind = managedKind{
+var repositoryKind = &managedKind{
 	name: "ForgejoRepository", plural: "forgejorepositories", noun: "repository",
 	newList: func() client.ObjectList { return &v1alpha1.ForgejoRepositoryList{} },
 	parts: func(obj client.Object) parts {
 		repo := obj.(*v1alpha1.ForgejoRepository)
-		return parts{&repo.Spec.ManagedSpec, &repo.Status.ManagedStatus, repo.Spec.DeletionPolicy}
+		return parts{spec: &repo.Spec.ManagedSpec, status: &repo.Status.ManagedStatus, deletionPolicy: repo.Spec.DeletionPolicy, sharedWith: repo.Spec.SharedWith}
 	},
 }
 
 type repository struct {
-	pass  *pass
-	obj   *v1alpha1.ForgejoRepository
-	owner owner
+	defaults
+	pass                 *pass
+	obj                  *v1alpha1.ForgejoRepository
+	owner                *reference
+	teams, collaborators *roster
+	branchRules          []branchRule
+	tagRules             []tagRule
 }
 
 func newRepository(p *pass, obj *v1alpha1.ForgejoRepository) external {
-	return &repository{p, obj, owner{pass: p, ref: ptr.Deref(obj.Spec.OrganizationRef, v1alpha1.Reference{})}}
+	r := &repository{pass: p, obj: obj, owner: p.referToOwner(obj.Spec.OrganizationRef, obj.Spec.UserRef)}
+	if r.teams = p.teams("teams", r.owner, obj.Spec.Teams); obj.Spec.Collaborators != nil {
+		var users []v1alpha1.Reference
+		for _, collaborator := range *obj.Spec.Collaborators {
+			users = append(users, collaborator.UserRef)
+		}
+		r.collaborators = p.users("collaborators", policy.Users, &users)
+	}
+	r.referToProtected()
+	return r
 }
 
-func (r *repository) needs() []string    { return []string{r.owner.need()} }
-func (r *repository) resolve() *problem  { return r.owner.resolve() }
+// asks includes the source for as long as it matters: a copy needs it only until it exists, and a mirror for ever.
+func (r *repository) asks() []policy.Item {
+	switch spec := &r.obj.Spec; {
+	case spec.Migrate != nil && (spec.Migrate.Mirror || !r.pass.owns()):
+		return []policy.Item{{List: policy.Hosts, Name: hostOf(spec.Migrate.CloneAddr)}}
+	case spec.FromTemplate != nil && !r.pass.owns():
+		return []policy.Item{{List: policy.Templates, Name: templateName(spec.FromTemplate)}}
+	default:
+		return nil
+	}
+}
+
 func (r *repository) name() string       { return wantedName(r.obj.Spec.Name, r.obj, "") }
 func (r *repository) wantedName() string { return r.owner.RemoteName + "/" + r.name() }
 
@@ -41,7 +63,7 @@ func (r *repository) found(repo forgejo.Repository, err error) (remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	return remoteRepository{r, repo}, nil
+	return &remoteRepository{repository: r, has: repo}, nil
 }
 
 func (r *repository) findByID(ctx context.Context) (remote, error) {
@@ -56,10 +78,14 @@ func (r *repository) findListed(ctx context.Context, l *lists) (remote, error) {
 }
 
 func repositoryNames(repo *v1alpha1.ForgejoRepository) []string {
-	if repo.Status.ID == 0 {
-		return nil
+	names := []string{repositoryKind.resource(client.ObjectKeyFromObject(repo))}
+	if repo.Status.ID != 0 {
+		names = append(names, blockName(repo.Spec.InstanceRef.Name, repo.Status.ID))
 	}
-	return []string{blockName(repo.Spec.InstanceRef.Name, repo.Status.ID)}
+	if (subject{repo, &repo.Status.ReconcileStatus}).ready().Reason == v1alpha1.ReasonMigrationQueued {
+		names = append(names, queuedIn(repo.Namespace))
+	}
+	return names
 }
 
 func repositoryPhase(repo *v1alpha1.ForgejoRepository) float64 {
@@ -74,129 +100,78 @@ func (r *repository) findByName(ctx context.Context) (remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.owner.ID == 0 {
-		// The route also finds a user's repository, which a reference to an organization must not reach.
-		if _, err := r.pass.api.Organization(ctx, r.owner.RemoteName); err != nil {
-			return nil, r.owner.orMissing(err)
-		}
-	}
-	return r.found(repo, r.owner.verify(repo.Owner))
+	return &remoteRepository{repository: r, has: repo, ownerKind: r.owner.kind.name}, r.owner.verify(ctx, repo.Owner)
 }
 
-func (r *repository) findMarked(ctx context.Context, marker string) (marked []remote, _ error) {
-	repos, err := r.pass.api.SearchRepositories(ctx, marker)
+func (r *repository) findMarked(ctx context.Context) (marked []remote, _ error) {
+	repos, err := r.pass.api.SearchRepositories(ctx, r.pass.marker())
 	for _, repo := range repos {
 		// A fork copies the description.
-		if strings.Contains(repo.Description, marker) && !repo.Fork {
-			marked = append(marked, remoteRepository{r, repo})
+		if strings.Contains(repo.Description, r.pass.marker()) && !repo.Fork {
+			marked = append(marked, &remoteRepository{repository: r, has: repo})
 		}
 	}
 	return marked, err
 }
 
-func (r *repository) create(ctx context.Context, marker string) (remote, error) {
-	if err := r.owner.confirm(ctx); err != nil {
+func (r *repository) create(ctx context.Context) (_ remote, err error) {
+	spec := &r.obj.Spec
+	// Making one again needs the source again.
+	if spec.Migrate != nil {
+		if err := r.pass.permit(policy.Hosts, hostOf(spec.Migrate.CloneAddr)); err != nil {
+			return nil, err
+		}
+		return nil, r.migrate(ctx)
+	}
+	if _, err := r.owner.confirm(ctx); err != nil {
 		return nil, err
 	}
-	spec := &r.obj.Spec
-	request := forgejo.NewRepository{
-		Name: r.name(), Description: marker, Private: ptr.Deref(spec.Private, true),
-		Template: ptr.Deref(spec.Template, false), DefaultBranch: ptr.Deref(spec.DefaultBranch, ""),
+	var repo forgejo.Repository
+	if spec.FromTemplate == nil {
+		repo, err = r.initialize(ctx)
+	} else if err = r.pass.permit(policy.Templates, templateName(spec.FromTemplate)); err == nil {
+		repo, err = r.generate(ctx)
 	}
-	if init := spec.Init; init != nil {
-		request.AutoInit, request.Readme, request.License = true, cmp.Or(init.Readme, "Default"), init.License
-		request.Gitignores, request.IssueLabels = strings.Join(init.Gitignores, ","), init.IssueLabels
-		request.TrustModel, request.ObjectFormatName = init.TrustModel, init.ObjectFormatName
-	}
-	repo, err := r.pass.api.CreateRepository(ctx, r.owner.RemoteName, request)
-	if spec.Init != nil && err != nil {
-		err = r.explainInit(ctx, err)
-	}
-	return r.found(repo, err)
+	return &remoteRepository{repository: r, has: repo, ownerKind: r.owner.kind.name}, err
 }
 
 type remoteRepository struct {
 	*repository
 	has forgejo.Repository
+	// ownerKind is empty until it is known whether a user or an organization owns it.
+	ownerKind string
+	plan      plan
 }
 
-func (r remoteRepository) identity() identity {
-	return identity{id: r.has.ID, createdAt: r.has.CreatedAt, name: r.has.FullName, url: r.has.HTMLURL, text: r.has.Description}
-}
-
-func (r remoteRepository) describe() {
-	r.obj.Status.CloneURL, r.obj.Status.SSHURL = r.has.CloneURL, r.has.SSHURL
-}
-
-func (r remoteRepository) edit() (forgejo.RepositoryEdit, differences) {
-	var d differences
-	spec, has := &r.obj.Spec, &r.has
-	return forgejo.RepositoryEdit{
-		Name:            differs(&d, "name", new(wantedName(spec.Name, r.obj, has.Name)), has.Name),
-		Description:     differs(&d, "description", wantedText(spec.Description, has.Description, r.pass.marker()), has.Description),
-		Website:         differs(&d, "website", spec.Website, has.Website),
-		Private:         differs(&d, "private", spec.Private, has.Private),
-		DefaultBranch:   differs(&d, "defaultBranch", spec.DefaultBranch, has.DefaultBranch),
-		Template:        differs(&d, "template", spec.Template, has.Template),
-		Archived:        differs(&d, "archived", spec.Archived, has.Archived),
-		HasIssues:       differs(&d, "hasIssues", spec.HasIssues, has.HasIssues),
-		HasPullRequests: differs(&d, "hasPullRequests", spec.HasPullRequests, has.HasPullRequests),
-		HasWiki:         differs(&d, "hasWiki", spec.HasWiki, has.HasWiki),
-		HasProjects:     differs(&d, "hasProjects", spec.HasProjects, has.HasProjects),
-		HasReleases:     differs(&d, "hasReleases", spec.HasReleases, has.HasReleases),
-		HasPackages:     differs(&d, "hasPackages", spec.HasPackages, has.HasPackages),
-		HasActions:      differs(&d, "hasActions", spec.HasActions, has.HasActions),
-	}, d
-}
-
-func (r remoteRepository) drift() []string {
-	_, d := r.edit()
-	if !r.owner.is(r.has.Owner) {
-		d = append(d, "organizationRef")
+func (r *remoteRepository) identity() identity {
+	id := identity{id: r.has.ID, createdAt: r.has.CreatedAt, name: r.has.FullName, url: r.has.HTMLURL, text: r.has.Description}
+	if r.ownerKind != "" {
+		id.parent = new(parentOf(r.ownerKind, r.has.Owner))
 	}
-	return d
+	return id
 }
 
-func (r remoteRepository) update(ctx context.Context) (_ remote, err error) {
-	api := r.pass.api
-	if err := r.finishReadme(ctx); err != nil {
-		return nil, err
-	}
-	if !r.owner.is(r.has.Owner) {
-		err := r.pass.transfer(r.has.Owner.Login, r.owner.RemoteName, func() error {
-			if err := r.owner.confirm(ctx); err != nil {
-				return err
-			}
-			return api.TransferRepository(ctx, r.has.Owner.Login, r.has.Name, r.owner.RemoteName)
-		})
-		if err != nil {
-			return nil, err
-		}
-		if r.has, err = api.RepositoryByID(ctx, r.has.ID); err != nil {
-			return nil, err
-		}
-	}
-	edit, d := r.edit()
-	if len(d) == 0 {
-		return r, nil
-	}
-	repo, err := api.EditRepository(ctx, r.has.Owner.Login, r.has.Name, edit)
-	if edit.Name != nil && forgejo.StatusOf(err) == http.StatusUnprocessableEntity {
-		if other, findErr := api.Repository(ctx, r.has.Owner.Login, *edit.Name); findErr == nil && other.ID != r.has.ID {
-			err = stalled(v1alpha1.ReasonAlreadyExists, "%s cannot be renamed, because %s exists; choose another spec.name", r.has.FullName, other.FullName)
-		}
-	}
-	return r.found(repo, err)
+func (r *remoteRepository) describe() {
+	r.obj.Status.CloneURL, r.obj.Status.SSHURL, r.obj.Status.Migration = r.has.CloneURL, r.has.SSHURL, nil
 }
 
-func (r remoteRepository) untouched(ctx context.Context) (bool, error) {
+func (r *remoteRepository) authorize(ctx context.Context) (err error) {
+	known := r.obj.Status.Parent
+	if r.ownerKind != "" {
+		known = r.identity().parent
+	}
+	r.ownerKind, err = r.pass.permitRepositoryOwner(ctx, r.has, known)
+	return err
+}
+
+func (r *remoteRepository) untouched(ctx context.Context) (bool, error) {
 	if r.has.Empty || r.obj.Spec.Init == nil {
 		return r.has.Empty, nil
 	}
 	return r.pass.api.HasOneCommit(ctx, r.has.Owner.Login, r.has.Name)
 }
 
-func (r remoteRepository) retire(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
+func (r *remoteRepository) retire(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
 	if policy == v1alpha1.DeletionDelete {
 		return r.pass.api.DeleteRepository(ctx, r.has.Owner.Login, r.has.Name)
 	}

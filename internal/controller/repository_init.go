@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -13,6 +14,28 @@ import (
 )
 
 const applyAgain = "delete this resource and apply it again"
+
+// initialize makes a repository that is empty or has a first commit.
+func (r *repository) initialize(ctx context.Context) (forgejo.Repository, error) {
+	spec, create := &r.obj.Spec, r.pass.api.CreateRepository
+	request := forgejo.NewRepository{
+		Name: r.name(), Description: r.pass.marker(), Private: ptr.Deref(spec.Private, true),
+		Template: ptr.Deref(spec.Template, false), DefaultBranch: ptr.Deref(spec.DefaultBranch, ""),
+	}
+	if init := spec.Init; init != nil {
+		request.AutoInit, request.Readme, request.License = true, cmp.Or(init.Readme, "Default"), init.License
+		request.Gitignores, request.IssueLabels = strings.Join(init.Gitignores, ","), init.IssueLabels
+		request.TrustModel, request.ObjectFormatName = init.TrustModel, init.ObjectFormatName
+	}
+	if spec.UserRef != nil {
+		create = r.pass.api.CreateUserRepository
+	}
+	repo, err := create(ctx, r.owner.RemoteName, request)
+	if spec.Init != nil && err != nil {
+		err = r.explainInit(ctx, err)
+	}
+	return repo, err
+}
 
 // explainInit adds to a refused create what spec.init may have to do with it.
 func (r *repository) explainInit(ctx context.Context, refusal error) error {
@@ -50,7 +73,7 @@ func (r *repository) unknownTemplate(ctx context.Context) error {
 // finishReadme takes the marker out of the first README, into which the server copies
 // the description. It must run while the description still has the marker: after a
 // crash, that is the only sign that it is still to be done.
-func (r remoteRepository) finishReadme(ctx context.Context) error {
+func (r *remoteRepository) finishReadme(ctx context.Context) error {
 	if r.obj.Spec.Init == nil || !r.pass.marks(r) {
 		return nil
 	}

@@ -25,17 +25,18 @@ type subject struct {
 
 // controls returns the annotations that steer the resource, as its status records them.
 // They do not change the generation, so this is how a new one is told from an old one.
-func (s subject) controls() map[string]string {
-	var controls map[string]string
+func (s subject) controls() map[string]v1alpha1.AnnotationValue {
+	var controls map[string]v1alpha1.AnnotationValue
 	for _, key := range [...]string{
-		v1alpha1.AnnotationPaused, v1alpha1.AnnotationResync, v1alpha1.AnnotationAllowDisruptiveUpdate, v1alpha1.AnnotationForceOrphan,
+		v1alpha1.AnnotationPaused, v1alpha1.AnnotationResync, v1alpha1.AnnotationRotate,
+		v1alpha1.AnnotationAllowDisruptiveUpdate, v1alpha1.AnnotationForceOrphan,
 	} {
 		if value, ok := s.obj.GetAnnotations()[key]; ok {
 			if controls == nil {
-				controls = map[string]string{}
+				controls = map[string]v1alpha1.AnnotationValue{}
 			}
 			_, name, _ := strings.Cut(key, "/")
-			controls[name] = shorten(value)
+			controls[name] = v1alpha1.AnnotationValue(shorten(value))
 		}
 	}
 	return controls
@@ -124,13 +125,13 @@ func (s subject) set(p *problem, readyMessage string) {
 // A reporter writes one resource's status, and only when that has changed.
 type reporter struct {
 	subject
-	*controllers
+	*Controllers
 	kind   string
 	stored client.Object
 }
 
-func (c *controllers) reporterFor(kind string, s subject) *reporter {
-	return &reporter{subject: s, controllers: c, kind: kind, stored: s.obj.DeepCopyObject().(client.Object)}
+func (c *Controllers) reporterFor(kind string, s subject) *reporter {
+	return &reporter{subject: s, Controllers: c, kind: kind, stored: s.obj.DeepCopyObject().(client.Object)}
 }
 
 // store is a compare-and-swap, so a former holder or a stale cache cannot overwrite a newer status.

@@ -63,6 +63,48 @@ spec:
             description: ForgejoInstanceSpec says how to reach a server, and how hard
               it may be used.
             properties:
+              basicAuthSecretRef:
+                description: |-
+                  BasicAuthSecretRef names a Secret with a site admin's "username" and "password". Gitea, and
+                  Forgejo before 16, issue access tokens only for those.
+                properties:
+                  name:
+                    description: Name is the Secret's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace is the Secret's.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              migrations:
+                default: {}
+                description: Migrations bounds the imports of repositories.
+                properties:
+                  maxConcurrent:
+                    default: 2
+                    description: MaxConcurrent is how many run at once on the server,
+                      for all replicas together.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  timeout:
+                    default: 15m
+                    description: Timeout is how long one may take. It should be no
+                      less than the server's own limit.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at least 1s, such as 15m
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
+                        && duration(self) >= duration('1s')
+                type: object
               rateLimit:
                 default: {}
                 description: |-
@@ -123,8 +165,8 @@ spec:
               tenancy:
                 default: Restricted
                 description: |-
-                  Tenancy Open lets every namespace use the server with the token's rights.
-                  Restricted, the default, refuses every namespace.
+                  Tenancy Restricted, the default, allows a namespace only what a ForgejoNamespacePolicy
+                  allows. Open allows whatever no policy denies.
                 enum:
                 - Restricted
                 - Open
@@ -280,6 +322,9 @@ spec:
                 type: string
               observedAnnotations:
                 additionalProperties:
+                  description: AnnotationValue is the value of an annotation, shortened
+                    if it is long.
+                  maxLength: 256
                   type: string
                 description: |-
                   ObservedAnnotations are the forgefleet.io annotations that were last acted on,

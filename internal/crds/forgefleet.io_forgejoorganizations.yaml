@@ -132,15 +132,52 @@ spec:
                 - message: must be letters and digits, with single '-', '.' or '_'
                     between them
                   rule: self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')
+              owners:
+                description: Owners are all the members of the team Owners. The operator's
+                  own account is ignored.
+                items:
+                  description: Reference names a user or an organization, either by
+                    the resource that manages it or by its name in Forgejo.
+                  properties:
+                    name:
+                      description: Name is the resource's.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Namespace is the resource's, by default the same
+                        as this one's.
+                      maxLength: 63
+                      type: string
+                    remoteName:
+                      description: RemoteName is the name in Forgejo, in any letter
+                        case.
+                      maxLength: 40
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be letters and digits, with single '-', '.'
+                          or '_' between them
+                        rule: self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of name and remoteName
+                    rule: has(self.name) != has(self.remoteName)
+                  - message: namespace goes with name, not with remoteName
+                    rule: has(self.name) || !has(self.__namespace__)
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               repoAdminChangeTeamAccess:
                 description: RepoAdminChangeTeamAccess lets a repository's admins
                   add and remove its teams.
                 type: boolean
               sharedWith:
-                description: |-
-                  SharedWith lists the other namespaces whose resources may refer to this
-                  organization. An entry may be a glob, such as team-* or *.
+                description: SharedWith lists the other namespaces whose resources
+                  may refer to this organization.
                 items:
+                  description: NamespacePattern is the name of a namespace, or a glob
+                    such as team-* or *.
                   maxLength: 63
                   pattern: ^[-a-z0-9*?]+$
                   type: string
@@ -168,6 +205,12 @@ spec:
               observedGeneration: -1
             description: ForgejoOrganizationStatus is the state of an organization.
             properties:
+              appliedHash:
+                description: |-
+                  AppliedHash stands for the values that were last applied and cannot be read back or
+                  changed in place. Where one is secret, the hash is keyed.
+                maxLength: 64
+                type: string
               conditions:
                 description: Conditions are Ready and, while they are true, Reconciling
                   or Stalled.
@@ -231,7 +274,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               createdAt:
-                description: CreatedAt is when Forgejo made the object.
+                description: CreatedAt is when Forgejo made the object. Teams and
+                  tokens have none, and go by their parent's.
                 format: date-time
                 type: string
               id:
@@ -241,6 +285,9 @@ spec:
                 type: integer
               observedAnnotations:
                 additionalProperties:
+                  description: AnnotationValue is the value of an annotation, shortened
+                    if it is long.
+                  maxLength: 256
                   type: string
                 description: |-
                   ObservedAnnotations are the forgefleet.io annotations that were last acted on,
@@ -251,6 +298,11 @@ spec:
                 description: ObservedGeneration is the generation that was last attempted.
                 format: int64
                 type: integer
+              observedReferences:
+                description: ObservedReferences is a digest of what the references
+                  led to at the last attempt.
+                maxLength: 64
+                type: string
               origin:
                 description: |-
                   Origin is Created or Adopted if this resource owns the object, Claiming during
@@ -261,6 +313,34 @@ spec:
                 - Claiming
                 - Observed
                 type: string
+              parent:
+                description: Parent is what the object belongs to.
+                properties:
+                  createdAt:
+                    description: CreatedAt is when Forgejo made it.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is its id in Forgejo.
+                    format: int64
+                    type: integer
+                  kind:
+                    description: Kind is the kind of resource that such a parent has.
+                    enum:
+                    - ForgejoOrganization
+                    - ForgejoUser
+                    - ForgejoRepository
+                    type: string
+                  remoteName:
+                    description: RemoteName is its full name in Forgejo.
+                    maxLength: 512
+                    type: string
+                required:
+                - createdAt
+                - id
+                - kind
+                - remoteName
+                type: object
               remoteName:
                 description: RemoteName is the object's full name in Forgejo.
                 maxLength: 512
@@ -270,12 +350,42 @@ spec:
                   last seen.
                 maxLength: 4096
                 type: string
+              superseded:
+                description: Superseded are the objects that this one replaced, until
+                  they are deleted.
+                items:
+                  description: Superseded is a token, key or webhook that has a successor.
+                  properties:
+                    deleteAt:
+                      description: DeleteAt ends its grace period, which begins once
+                        the successor is in use.
+                      format: date-time
+                      type: string
+                    id:
+                      description: ID is its id in Forgejo.
+                      format: int64
+                      type: integer
+                  required:
+                  - id
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               sweepUntil:
                 description: |-
                   SweepUntil is set when a create may have gone unanswered. Resyncs remove this
                   resource's duplicates until the first one after that time.
                 format: date-time
                 type: string
+              unverified:
+                description: Unverified names the values that cannot be read back,
+                  and were assumed to match at adoption.
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               url:
                 description: URL is the object's web page.
                 maxLength: 4096

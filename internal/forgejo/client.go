@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"sync/atomic"
 )
 
 // maxReply bounds the size of a reply. A page of 50 repositories is about 100 kB.
@@ -27,6 +29,26 @@ type Client struct {
 	Token func(ctx context.Context, rejected string) (string, error)
 	// UserAgent returns the header of that name.
 	UserAgent func() string
+	// BasicAuth returns a site admin's user name and password, for the routes that take no token.
+	BasicAuth func(context.Context) (username, password string, err error)
+	// LacksTokenRoutes, if set, remembers across clients that only those routes manage tokens.
+	LacksTokenRoutes *atomic.Bool
+
+	sudo      string
+	basic     string // in base64; it is then used in the token's place
+	concealed []string
+}
+
+// as returns a client that acts as the user or organization.
+func (c Client) as(account string) *Client {
+	c.sudo = account
+	return &c
+}
+
+// concealing returns a client whose errors leave out these values, should the server quote them.
+func (c Client) concealing(secrets ...string) *Client {
+	c.concealed = slices.Concat(c.concealed, secrets)
+	return &c
 }
 
 type reply struct {
@@ -42,17 +64,18 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (re
 		return reply{}, err
 	}
 	r, err := c.exchange(ctx, method, path, body, token)
-	if err == nil && r.status == http.StatusUnauthorized {
+	if err == nil && r.status == http.StatusUnauthorized && c.basic == "" {
 		if fresh, tokenErr := c.Token(ctx, token); tokenErr == nil && fresh != token {
 			token = fresh
 			r, err = c.exchange(ctx, method, path, body, token)
 		}
 	}
+	secrets := append(slices.Clip(c.concealed), token)
 	if err != nil {
-		return reply{}, &Error{Method: method, Path: path, Message: tidy(describe(err), token), cause: err}
+		return reply{}, &Error{Method: method, Path: path, Message: tidy(describe(err), secrets), cause: err}
 	}
 	if r.status/100 != 2 {
-		return reply{}, refusal(method, path, r, token)
+		return reply{}, refusal(method, path, r, secrets)
 	}
 	return r, nil
 }
@@ -63,6 +86,12 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte,
 		return reply{}, err
 	}
 	req.Header.Set("Authorization", "token "+token)
+	if c.basic != "" {
+		req.Header.Set("Authorization", "Basic "+c.basic)
+	}
+	if c.sudo != "" {
+		req.Header.Set("Sudo", c.sudo)
+	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", c.UserAgent())
 	if body != nil {

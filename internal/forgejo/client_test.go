@@ -81,7 +81,7 @@ func TestBadReplies(t *testing.T) {
 		}, "GET /api/v1/user: 307 Temporary Redirect: to https://login.example/start"},
 		"a message that quotes the token": {func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, `{"message":"no token\n\u001b[sha: `+token+`]"}`, http.StatusUnauthorized)
-		}, "GET /api/v1/user: 401 Unauthorized: no token [sha: [token]]"},
+		}, "GET /api/v1/user: 401 Unauthorized: no token [sha: [hidden]]"},
 		"a long message": {func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, `{"message":"`+strings.Repeat("é", 5000)+`"}`, http.StatusInternalServerError)
 		}, "GET /api/v1/user: 500 Internal Server Error: " + strings.Repeat("é", 300) + "…"},

@@ -61,6 +61,14 @@ func (e endpoint[In, Out]) call(ctx context.Context, c *Client, in In, args ...s
 	return out, err
 }
 
+// do is call without the reply.
+func (e endpoint[In, Out]) do(ctx context.Context, c *Client, in In, args ...string) error {
+	_, err := e.call(ctx, c, in, args...)
+	return err
+}
+
+func decimal(id int64) string { return strconv.FormatInt(id, 10) }
+
 func (e endpoint[In, Out]) exchange(ctx context.Context, c *Client, in In, args []string) (out Out, _ http.Header, err error) {
 	path, err := expand(e.pattern, args)
 	if err != nil {
@@ -106,6 +114,11 @@ func collect[Page, Item any](ctx context.Context, c *Client, e endpoint[none, Pa
 			return all, nil
 		}
 	}
+}
+
+// list is collect for a reply that is a plain array.
+func list[Item any](ctx context.Context, c *Client, e endpoint[none, []Item], args ...string) ([]Item, error) {
+	return collect(ctx, c, e, func(page []Item) []Item { return page }, args...)
 }
 
 // count returns the length of a list from its first page.

@@ -13,7 +13,7 @@ import (
 	"unicode"
 )
 
-// An Error is a call that failed. Its text never holds the token, and stays the same
+// An Error is a call that failed. Its text never holds a credential, and stays the same
 // from one attempt to the next, so that it can be stored in a status.
 type Error struct {
 	Method, Path string
@@ -55,10 +55,20 @@ func IsNotFound(err error) bool {
 	return ok && e.Status == http.StatusNotFound && e.fromAPI
 }
 
+// IsUnknownRoute reports whether the server lacks the call, as opposed to the object.
+func IsUnknownRoute(err error) bool { return StatusOf(err) == http.StatusNotFound && !IsNotFound(err) }
+
+// IsSettled reports whether the server is surely done with a call that failed. A proxy's
+// 502 or 504 only says that the proxy has stopped waiting.
+func IsSettled(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && (e.fromAPI || e.Status/100 == 4 && e.Status != http.StatusRequestTimeout)
+}
+
 // IsRedirect reports whether the reply was a redirect, as for a name from before a rename.
 func IsRedirect(err error) bool { return StatusOf(err)/100 == 3 }
 
-func refusal(method, path string, r reply, token string) *Error {
+func refusal(method, path string, r reply, secrets []string) *Error {
 	e := &Error{Method: method, Path: path, Status: r.status}
 	var body struct {
 		Message *string  `json:"message"`
@@ -68,11 +78,11 @@ func refusal(method, path string, r reply, token string) *Error {
 	switch {
 	case r.status/100 == 3:
 		if to, err := url.Parse(r.header.Get("Location")); err == nil {
-			e.Message = tidy("to "+(&url.URL{Scheme: to.Scheme, Host: to.Host, Path: to.Path}).String(), token)
+			e.Message = tidy("to "+(&url.URL{Scheme: to.Scheme, Host: to.Host, Path: to.Path}).String(), secrets)
 		}
 	case json.Unmarshal(r.body, &body) == nil && body.Message != nil:
 		e.fromAPI = body.URL != nil
-		e.Message = tidy(strings.Join(append([]string{*body.Message}, body.Errors...), ": "), token)
+		e.Message = tidy(strings.Join(append([]string{*body.Message}, body.Errors...), ": "), secrets)
 	}
 	return e
 }
@@ -97,11 +107,13 @@ func describe(err error) string {
 	return err.Error()
 }
 
-// tidy makes a server's words fit to show: one short line, without the token, which
-// some versions quote when they reject it.
-func tidy(text, token string) string {
-	if token != "" {
-		text = strings.ReplaceAll(text, token, "[token]")
+// tidy makes a server's words fit to show: one short line, without the credentials, which
+// some versions quote when they reject them.
+func tidy(text string, secrets []string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.NewReplacer(secret, "[hidden]", url.QueryEscape(secret), "[hidden]", url.PathEscape(secret), "[hidden]").Replace(text)
+		}
 	}
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	if runes := []rune(text); len(runes) > 300 {

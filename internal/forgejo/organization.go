@@ -52,7 +52,7 @@ func (c *Client) Organization(ctx context.Context, name string) (Organization, e
 
 // Organizations returns all that the token can see. There is no other way to find one by id.
 func (c *Client) Organizations(ctx context.Context) ([]Organization, error) {
-	return collect(ctx, c, listOrganizations, func(page []Organization) []Organization { return page })
+	return list(ctx, c, listOrganizations)
 }
 
 // CountOrganizations returns how many the token can see.
@@ -72,18 +72,15 @@ func (c *Client) CreateOrganization(ctx context.Context, name string, profile Or
 
 // EditOrganization replaces an organization's profile.
 func (c *Client) EditOrganization(ctx context.Context, name string, profile OrganizationProfile) error {
-	_, err := editOrganization.call(ctx, c, profile, name)
-	return err
+	return editOrganization.do(ctx, c, profile, name)
 }
 
 // RenameOrganization renames an organization. Older Forgejo lacks the route.
 func (c *Client) RenameOrganization(ctx context.Context, name, to string) error {
-	_, err := renameOrganization.call(ctx, c, newName{to}, name)
-	return err
+	return renameOrganization.do(ctx, c, newName{to}, name)
 }
 
 // DeleteOrganization deletes an organization that has no repositories.
 func (c *Client) DeleteOrganization(ctx context.Context, name string) error {
-	_, err := deleteOrganization.call(ctx, c, none{}, name)
-	return err
+	return deleteOrganization.do(ctx, c, none{}, name)
 }

@@ -19,6 +19,10 @@ type Repository struct {
 	SSHURL    string    `json:"ssh_url"`
 	Empty     bool      `json:"empty"`
 	Fork      bool      `json:"fork"`
+	Mirror    bool      `json:"mirror"`
+	Topics    []string  `json:"topics"`
+	// MirrorInterval is empty until a mirror has all its Git data.
+	MirrorInterval string `json:"mirror_interval"`
 
 	Description     string `json:"description"`
 	Website         string `json:"website"`
@@ -33,25 +37,20 @@ type Repository struct {
 	HasReleases     bool   `json:"has_releases"`
 	HasPackages     bool   `json:"has_packages"`
 	HasActions      bool   `json:"has_actions"`
+
+	AllowMergeCommits             bool   `json:"allow_merge_commits"`
+	AllowRebase                   bool   `json:"allow_rebase"`
+	AllowRebaseExplicit           bool   `json:"allow_rebase_explicit"`
+	AllowSquashMerge              bool   `json:"allow_squash_merge"`
+	AllowFastForwardOnlyMerge     bool   `json:"allow_fast_forward_only_merge"`
+	AllowRebaseUpdate             bool   `json:"allow_rebase_update"`
+	DefaultDeleteBranchAfterMerge bool   `json:"default_delete_branch_after_merge"`
+	DefaultAllowMaintainerEdit    bool   `json:"default_allow_maintainer_edit"`
+	IgnoreWhitespaceConflicts     bool   `json:"ignore_whitespace_conflicts"`
+	DefaultMergeStyle             string `json:"default_merge_style"`
 }
 
 func (r Repository) identified() bool { return r.ID != 0 }
-
-// NewRepository is what a create can set.
-type NewRepository struct {
-	Name             string `json:"name"`
-	Description      string `json:"description"`
-	Private          bool   `json:"private"`
-	Template         bool   `json:"template,omitempty"`
-	DefaultBranch    string `json:"default_branch,omitempty"`
-	AutoInit         bool   `json:"auto_init,omitempty"`
-	Readme           string `json:"readme,omitempty"`
-	License          string `json:"license,omitempty"`
-	Gitignores       string `json:"gitignores,omitempty"`
-	IssueLabels      string `json:"issue_labels,omitempty"`
-	TrustModel       string `json:"trust_model,omitempty"`
-	ObjectFormatName string `json:"object_format_name,omitempty"`
-}
 
 // A RepositoryEdit changes the fields that are not nil. It is not atomic.
 type RepositoryEdit struct {
@@ -69,6 +68,26 @@ type RepositoryEdit struct {
 	HasReleases     *bool   `json:"has_releases,omitempty"`
 	HasPackages     *bool   `json:"has_packages,omitempty"`
 	HasActions      *bool   `json:"has_actions,omitempty"`
+	MirrorInterval  *string `json:"mirror_interval,omitempty"`
+	MergeEdit
+}
+
+// A MergeEdit takes effect on Gitea only if HasPullRequests is sent too.
+type MergeEdit struct {
+	AllowMergeCommits             *bool   `json:"allow_merge_commits,omitempty"`
+	AllowRebase                   *bool   `json:"allow_rebase,omitempty"`
+	AllowRebaseExplicit           *bool   `json:"allow_rebase_explicit,omitempty"`
+	AllowSquashMerge              *bool   `json:"allow_squash_merge,omitempty"`
+	AllowFastForwardOnlyMerge     *bool   `json:"allow_fast_forward_only_merge,omitempty"`
+	AllowRebaseUpdate             *bool   `json:"allow_rebase_update,omitempty"`
+	DefaultDeleteBranchAfterMerge *bool   `json:"default_delete_branch_after_merge,omitempty"`
+	DefaultAllowMaintainerEdit    *bool   `json:"default_allow_maintainer_edit,omitempty"`
+	IgnoreWhitespaceConflicts     *bool   `json:"ignore_whitespace_conflicts,omitempty"`
+	DefaultMergeStyle             *string `json:"default_merge_style,omitempty"`
+}
+
+type topics struct {
+	Topics []string `json:"topics"`
 }
 
 type searchResults struct {
@@ -104,7 +123,7 @@ var (
 	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
 	getFile            = define[none, File](http.MethodGet, "/repos/{owner}/{repo}/contents/{filepath}")
 	updateFile         = define[fileUpdate, none](http.MethodPut, "/repos/{owner}/{repo}/contents/{filepath}")
-	createRepository   = define[NewRepository, Repository](http.MethodPost, "/orgs/{org}/repos")
+	setTopics          = define[topics, none](http.MethodPut, "/repos/{owner}/{repo}/topics")
 	editRepository     = define[RepositoryEdit, Repository](http.MethodPatch, "/repos/{owner}/{repo}")
 	transferRepository = define[newOwner, none](http.MethodPost, "/repos/{owner}/{repo}/transfer")
 	deleteRepository   = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}")
@@ -117,7 +136,7 @@ func (c *Client) Repository(ctx context.Context, owner, name string) (Repository
 
 // RepositoryByID returns a repository, whatever it is called now.
 func (c *Client) RepositoryByID(ctx context.Context, id int64) (Repository, error) {
-	return getRepositoryByID.call(ctx, c, none{}, strconv.FormatInt(id, 10))
+	return getRepositoryByID.call(ctx, c, none{}, decimal(id))
 }
 
 // SearchRepositories returns those with the text in their name or description, oldest first.
@@ -150,13 +169,12 @@ func (c *Client) File(ctx context.Context, owner, name, path string) (File, erro
 
 // UpdateFile commits new content for a file, unless it has changed since it had that SHA.
 func (c *Client) UpdateFile(ctx context.Context, owner, name, path string, file File, message string) error {
-	_, err := updateFile.call(ctx, c, fileUpdate{file, message}, owner, name, path)
-	return err
+	return updateFile.do(ctx, c, fileUpdate{file, message}, owner, name, path)
 }
 
-// CreateRepository makes a repository in an organization.
-func (c *Client) CreateRepository(ctx context.Context, org string, repo NewRepository) (Repository, error) {
-	return createRepository.call(ctx, c, repo, org)
+// SetTopics replaces a repository's topics.
+func (c *Client) SetTopics(ctx context.Context, owner, name string, all []string) error {
+	return setTopics.do(ctx, c, topics{append([]string{}, all...)}, owner, name)
 }
 
 // EditRepository changes a repository, and returns it as the server then reads it from its database.
@@ -166,12 +184,10 @@ func (c *Client) EditRepository(ctx context.Context, owner, name string, edit Re
 
 // TransferRepository gives a repository to another owner, who may have to accept it first.
 func (c *Client) TransferRepository(ctx context.Context, owner, name, to string) error {
-	_, err := transferRepository.call(ctx, c, newOwner{to}, owner, name)
-	return err
+	return transferRepository.do(ctx, c, newOwner{to}, owner, name)
 }
 
 // DeleteRepository deletes a repository.
 func (c *Client) DeleteRepository(ctx context.Context, owner, name string) error {
-	_, err := deleteRepository.call(ctx, c, none{}, owner, name)
-	return err
+	return deleteRepository.do(ctx, c, none{}, owner, name)
 }

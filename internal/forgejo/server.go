@@ -29,6 +29,11 @@ type Account struct {
 	IsAdmin bool      `json:"is_admin"`
 	HTMLURL string    `json:"html_url"`
 	Created time.Time `json:"created"`
+
+	FullName    string `json:"full_name"`
+	Description string `json:"description"`
+	// Active is false unless a site admin asks.
+	Active bool `json:"active"`
 }
 
 func (a Account) identified() bool { return a.ID != 0 }
@@ -63,6 +68,5 @@ func (c *Client) Account(ctx context.Context, name string) (Account, error) {
 
 // CheckTemplate returns nil if the server has a template of this name.
 func (c *Client) CheckTemplate(ctx context.Context, set Template, name string) error {
-	_, err := set.get.call(ctx, c, none{}, name)
-	return err
+	return set.get.do(ctx, c, none{}, name)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -93,7 +94,7 @@ func (s swagger) compare(where string, goType reflect.Type, of schema, sent bool
 	if goType == reflect.TypeFor[none]() {
 		return nil
 	}
-	want := map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int64: "integer", reflect.Slice: "array", reflect.Struct: "object"}[goType.Kind()]
+	want := map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int64: "integer", reflect.Slice: "array", reflect.Struct: "object", reflect.Map: "object"}[goType.Kind()]
 	if goType == reflect.TypeFor[time.Time]() || goType == reflect.TypeFor[[]byte]() {
 		want = "string"
 	}
@@ -102,7 +103,7 @@ func (s swagger) compare(where string, goType reflect.Type, of schema, sent bool
 		return []string{fmt.Sprintf("%s: is %q, not %s", where, of.Type, want)}
 	case want == "array":
 		return s.compare(where+"[]", goType.Elem(), *of.Items, sent)
-	case want != "object":
+	case want != "object" || goType.Kind() == reflect.Map:
 		return nil
 	}
 	missing := slices.Clone(of.Required)
@@ -121,9 +122,10 @@ func (s swagger) compare(where string, goType reflect.Type, of schema, sent bool
 // CheckSwagger fails the test if the client and the document disagree. The test with a
 // running server calls it from outside the package.
 func CheckSwagger(t *testing.T, document []byte) {
-	// Older Forgejo cannot rename an organization, which the client expects.
+	// Not every server has these routes, which the client expects.
+	optional := regexp.MustCompile(`^\w+ /(orgs/\{org\}/rename|admin/users/\{username\}/tokens\S*): no such route$`)
 	for _, mismatch := range mismatches(t, document, catalog) {
-		if mismatch != "POST /orgs/{org}/rename: no such route" {
+		if !optional.MatchString(mismatch) {
 			t.Error(mismatch)
 		}
 	}

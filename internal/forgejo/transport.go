@@ -53,8 +53,14 @@ func NewTransport(tlsConfig *tls.Config, timeout time.Duration) *Transport {
 	}}
 }
 
+// patientKey marks a request that only its own context limits.
+type patientKey struct{}
+
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Context().Value(patientKey{}) != nil {
+		return t.Transport.RoundTrip(req)
+	}
 	ctx, cancel := context.WithTimeout(req.Context(), t.timeout)
 	resp, err := t.Transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {

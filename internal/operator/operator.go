@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,13 +43,14 @@ type Options struct {
 	KubeBurst      int
 	MetricsAddress string
 	HealthAddress  string
+	Webhook        WebhookOptions
 }
 
 // Scheme returns the kinds that the operator reads and writes.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		panic(err) // Only a conflict between the three could cause it.
+	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), admissionregistrationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		panic(err) // Only a conflict between them could cause it.
 	}
 	return scheme
 }
@@ -58,12 +60,12 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	ctx = logr.NewContext(ctx, log)
 	servers := &servers{}
 	defer servers.close()
-	health, err := servers.listen("--health-probe-bind-address", opts.HealthAddress, servers.health())
+	health, err := servers.listen(ctx, "--health-probe-bind-address", opts.HealthAddress, servers.health(), nil)
 	if err != nil {
 		return err
 	}
 	registry := newRegistry()
-	if _, err := servers.listen("--metrics-bind-address", opts.MetricsAddress, metrics(registry)); err != nil {
+	if _, err := servers.listen(ctx, "--metrics-bind-address", opts.MetricsAddress, metrics(registry), nil); err != nil {
 		return err
 	}
 
@@ -103,8 +105,16 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		return err
 	}
 	poolController, err := shardPool.Register(fleet)
-	if err := errors.Join(err, controller.Register(fleet, recorder, registry, opts.ResyncPeriod)); err != nil {
+	if err != nil {
 		return err
+	}
+	controllers, err := controller.Register(fleet, controller.Options{Recorder: recorder, Registry: registry, Namespace: opts.Namespace, ResyncPeriod: opts.ResyncPeriod})
+	if err != nil {
+		return err
+	}
+	keepCertificate, err := servers.serveWebhook(ctx, kube, opts, controllers.Refusal)
+	if err != nil {
+		return unlessStopped(ctx, err)
 	}
 	registry.MustRegister(fleet.Collector())
 	servers.fleet.Store(fleet)
@@ -113,6 +123,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return fleet.Run(ctx) })
 	group.Go(func() error { return poolController.Run(ctx) })
+	group.Go(func() error { return keepCertificate(ctx) })
 	return group.Wait()
 }
 

@@ -3,9 +3,11 @@ package operator
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,10 +19,21 @@ import (
 // InstallCRDs is the command that installs the CRDs.
 const InstallCRDs = "forgefleet crds | kubectl apply --server-side -f -"
 
+// Kinds returns the names of the operator's own kinds, in order.
+func Kinds() (kinds []string) {
+	for name := range Scheme().KnownTypes(v1alpha1.GroupVersion) {
+		if kind, ok := strings.CutSuffix(name, "List"); ok {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
 // preflight turns what would be an endless retry into an error that says what to do.
 func preflight(ctx context.Context, kube client.Client, host, namespace string) error {
 	var missing []string
-	for _, kind := range []string{"ForgejoInstance", "ForgejoOrganization", "ForgejoRepository", "ShardPool"} {
+	for _, kind := range Kinds() {
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
 		switch err := kube.List(ctx, &list, client.Limit(1)); {
@@ -34,6 +47,10 @@ func preflight(ctx context.Context, kube client.Client, host, namespace string) 
 	}
 	if len(missing) > 0 {
 		return fmt.Errorf("the CRDs for %s are not installed; run: %s", strings.Join(missing, ", "), InstallCRDs)
+	}
+
+	if err := kube.List(ctx, &corev1.NamespaceList{}, client.Limit(1)); err != nil {
+		return fmt.Errorf("cannot list namespaces; docs/running.md lists the permissions that a replica needs: %w", err)
 	}
 
 	trial := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "trial-"}}

@@ -1,13 +1,17 @@
 package operator
 
 import (
+	"context"
+	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -23,7 +27,7 @@ type servers struct {
 }
 
 // listen serves the handler and returns its address, or nil if that is "0".
-func (s *servers) listen(flag, address string, handler http.Handler) (net.Addr, error) {
+func (s *servers) listen(ctx context.Context, flag, address string, handler http.Handler, tlsConfig *tls.Config) (net.Addr, error) {
 	if address == "0" {
 		return nil, nil
 	}
@@ -31,7 +35,12 @@ func (s *servers) listen(flag, address string, handler http.Handler) (net.Addr, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; give a free host:port, or 0 to turn it off", flag, err)
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	if tlsConfig != nil {
+		listener = tls.NewListener(listener, tlsConfig)
+	}
+	// Failed handshakes are all that it reports, and any port scan causes those.
+	errorLog := slog.NewLogLogger(logr.ToSlogHandler(logr.FromContextOrDiscard(ctx)), slog.LevelDebug)
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ErrorLog: errorLog}
 	s.all = append(s.all, server)
 	s.running.Go(func() { _ = server.Serve(listener) }) // It ends with close.
 	return listener.Addr(), nil

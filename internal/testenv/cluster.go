@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -154,7 +155,7 @@ func (c *Cluster) InstallCRDs(ctx context.Context) error {
 		return err
 	}
 	return Await(ctx, time.Minute, func() error {
-		_, err := c.Kubectl(ctx, nil, "get", "forgejoinstances,forgejoorganizations,forgejorepositories,shardpools")
+		_, err := c.Kubectl(ctx, nil, "get", strings.Join(operator.Kinds(), ","))
 		return err
 	})
 }

@@ -37,11 +37,17 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = bcrypt$4
 [picture]
 DISABLE_GRAVATAR = true
 ENABLE_FEDERATED_AVATAR = false
 [cron.update_checker]
 ENABLED = false
+[migrations]
+ALLOW_LOCALNETWORKS = true
+ALLOWED_DOMAINS = 127.0.0.1
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [log]
 LEVEL = Warn
 ROOT_PATH = {dir}

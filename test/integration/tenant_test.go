@@ -195,14 +195,7 @@ func (x *tenant) gone(obj client.Object) {
 }
 
 func statusOf(obj client.Object) v1alpha1.ReconcileStatus {
-	switch obj := obj.(type) {
-	case *v1alpha1.ForgejoInstance:
-		return obj.Status.ReconcileStatus
-	case *v1alpha1.ForgejoOrganization:
-		return obj.Status.ReconcileStatus
-	default:
-		return obj.(*v1alpha1.ForgejoRepository).Status.ReconcileStatus
-	}
+	return reflect.ValueOf(obj).Elem().FieldByName("Status").FieldByName("ReconcileStatus").Interface().(v1alpha1.ReconcileStatus)
 }
 
 // shows returns nil if the object's latest spec and annotations have led to this reason.
@@ -212,7 +205,7 @@ func shows(obj client.Object, reason string, words ...string) error {
 	current := ready != nil && status.ObservedGeneration == obj.GetGeneration() && ready.ObservedGeneration == obj.GetGeneration()
 	for key, value := range obj.GetAnnotations() {
 		if name, ours := strings.CutPrefix(key, "forgefleet.io/"); ours {
-			current = current && status.ObservedAnnotations[name] == value
+			current = current && string(status.ObservedAnnotations[name]) == value
 		}
 	}
 	return expect(current && ready.Reason == reason && (ready.Status == metav1.ConditionTrue) == (reason == v1alpha1.ReasonReady) &&

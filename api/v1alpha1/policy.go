@@ -1,0 +1,188 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Effect says whether a rule allows or denies.
+// +kubebuilder:validation:Enum=Allow;Deny
+type Effect string
+
+// The effects. Deny wins.
+const (
+	Allow Effect = "Allow"
+	Deny  Effect = "Deny"
+)
+
+// NamePattern is a name in any letter case, in which * stands for any text and ? for one character.
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:Pattern=`^[-._:/*?A-Za-z0-9]+$`
+type NamePattern string
+
+// KindName is a namespaced kind, or * for all.
+// +kubebuilder:validation:Enum="*";ForgejoUser;ForgejoUserKey;ForgejoOrganization;ForgejoTeam;ForgejoRepository;ForgejoWebhook;ForgejoDeployKey;ForgejoOAuth2Application;ForgejoAccessToken
+type KindName string
+
+// ForgejoNamespacePolicySpec is a set of rules.
+type ForgejoNamespacePolicySpec struct {
+	// Rules count together with those of all other policies, in no order.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	Rules []PolicyRule `json:"rules"`
+}
+
+// PolicyRule allows or denies something to some namespaces.
+//
+// An Allow rule must cover all that a resource asks for, and a list that it omits grants
+// nothing. A Deny rule is narrowed by instances and kinds. It then refuses whatever any of
+// its other lists names, or everything if it has none.
+// +kubebuilder:validation:XValidation:rule="self.effect == 'Deny' || has(self.instances) && has(self.kinds)",message="an Allow rule without instances and kinds grants nothing; list them, or use ['*']"
+type PolicyRule struct {
+	// Effect is Allow or Deny.
+	Effect Effect `json:"effect"`
+
+	// Namespaces are those that the rule applies to.
+	Namespaces NamespaceSelection `json:"namespaces"`
+
+	// Instances are ForgejoInstances.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Instances []NamePattern `json:"instances,omitempty"`
+
+	// Kinds are the kinds of resource.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Kinds []KindName `json:"kinds,omitempty"`
+
+	// Organizations may be managed, and own repositories, teams, webhooks and applications.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Organizations []NamePattern `json:"organizations,omitempty"`
+
+	// TemplateRepositories may be copied, and are named as owner/name.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	TemplateRepositories []NamePattern `json:"templateRepositories,omitempty"`
+
+	// Hosts may be named by webhooks and migrations. Ports are ignored.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Hosts []HostPattern `json:"hosts,omitempty"`
+
+	// Users may be observed, and made members, owners or collaborators.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Users []NamePattern `json:"users,omitempty"`
+
+	// ActAsUsers may be managed, own repositories, and be issued credentials.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	ActAsUsers []NamePattern `json:"actAsUsers,omitempty"`
+
+	// ActAsAdmins may be managed and issued credentials although they are site admins. These are
+	// exact names, and are needed under tenancy Open too.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	ActAsAdmins []AccountName `json:"actAsAdmins,omitempty"`
+
+	// Adoption says that the rule covers taking over objects that exist already.
+	// +optional
+	Adoption bool `json:"adoption,omitempty"`
+}
+
+// HostPattern is a host name or an IP address with no port, in which * and ? are as in a [NamePattern].
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:Pattern=`^([-._*?A-Za-z0-9]+|[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*)$`
+type HostPattern string
+
+// NamespaceSelection chooses namespaces by name or by label.
+// +kubebuilder:validation:XValidation:rule="has(self.names) != has(self.selector)",fieldPath=".names",message="set exactly one of names and selector"
+type NamespaceSelection struct {
+	// Names are names or globs.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:MinItems=1
+	// +optional
+	Names []NamespacePattern `json:"names,omitempty"`
+
+	// Selector chooses by label. Whoever can label a namespace can put it under the rule, or take it out.
+	// +optional
+	Selector *LabelSelector `json:"selector,omitempty"`
+}
+
+// LabelSelector is Kubernetes' label selector. An empty one matches every namespace.
+type LabelSelector struct {
+	// MatchLabels must all be present.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	MatchLabels map[string]LabelValue `json:"matchLabels,omitempty"`
+
+	// MatchExpressions must all hold.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	MatchExpressions []LabelRequirement `json:"matchExpressions,omitempty"`
+}
+
+// LabelValue is the value of a label.
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$`
+type LabelValue string
+
+// LabelRequirement is a condition on one label.
+// +kubebuilder:validation:XValidation:rule="has(self.values) == (self.operator in ['In', 'NotIn'])",fieldPath=".values",message="must be set for In and NotIn, and only for them"
+type LabelRequirement struct {
+	// Key is the label's.
+	// +kubebuilder:validation:MaxLength=317
+	Key string `json:"key"`
+
+	// Operator relates it to the values.
+	// +kubebuilder:validation:Enum=In;NotIn;Exists;DoesNotExist
+	Operator string `json:"operator"`
+
+	// Values go with In and NotIn.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Values []LabelValue `json:"values,omitempty"`
+}
+
+// ForgejoNamespacePolicyStatus says whether the rules are valid.
+type ForgejoNamespacePolicyStatus struct {
+	ReconcileStatus `json:",inline"`
+}
+
+// ForgejoNamespacePolicy says what namespaces may do on which servers.
+// +kubebuilder:resource:scope=Cluster,categories=forgejo,shortName=fjpolicy
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ForgejoNamespacePolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec ForgejoNamespacePolicySpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ForgejoNamespacePolicyStatus `json:"status,omitzero"`
+}
+
+// ForgejoNamespacePolicyList is a list of ForgejoNamespacePolicy.
+// +kubebuilder:object:root=true
+type ForgejoNamespacePolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []ForgejoNamespacePolicy `json:"items"`
+}

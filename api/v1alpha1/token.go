@@ -1,0 +1,94 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Scope is something that a token may do.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$`
+type Scope string
+
+// ForgejoAccessTokenSpec describes an access token.
+type ForgejoAccessTokenSpec struct {
+	ManagedSpec `json:",inline"`
+
+	// DeletionPolicy Orphan leaves the token when the resource is deleted. The default is
+	// Delete, unless it was adopted.
+	// +kubebuilder:validation:Enum=Orphan;Delete
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// UserRef names the token's user.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed; delete the resource and apply it again"
+	UserRef Reference `json:"userRef"`
+
+	// Name starts the name in Forgejo, and defaults to metadata.name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=100
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Scopes are what the token may do, such as read:repository. Changing them issues a new token.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=20
+	Scopes []Scope `json:"scopes"`
+
+	// SecretTargets are the Secrets to write, by default one named <name>-<kind> in lower case.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	SecretTargets []SecretTarget `json:"secretTargets,omitempty"`
+
+	// RotationPeriod is the age at which a new one is issued. By default none is, unless asked for.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 720h"
+	// +optional
+	RotationPeriod *metav1.Duration `json:"rotationPeriod,omitempty"`
+
+	// GracePeriod is how long the former one stays valid after a new one is stored. The default is 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')",message="must be a duration such as 0s or 1h"
+	// +optional
+	GracePeriod *metav1.Duration `json:"gracePeriod,omitempty"`
+}
+
+// ForgejoAccessTokenStatus is the state of an access token.
+type ForgejoAccessTokenStatus struct {
+	ManagedStatus `json:",inline"`
+
+	CredentialStatus `json:",inline"`
+}
+
+// ForgejoAccessToken is a user's access token in Forgejo.
+// +kubebuilder:resource:categories=forgejo,shortName=fjtoken
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.id`
+// +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Remote",type=string,JSONPath=`.status.remoteName`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ForgejoAccessToken struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec ForgejoAccessTokenSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ForgejoAccessTokenStatus `json:"status,omitzero"`
+}
+
+// ForgejoAccessTokenList is a list of ForgejoAccessToken.
+// +kubebuilder:object:root=true
+type ForgejoAccessTokenList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []ForgejoAccessToken `json:"items"`
+}

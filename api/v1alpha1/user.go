@@ -1,0 +1,160 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// UserType says how a user signs in.
+// +kubebuilder:validation:Enum=Local;Bot;External
+type UserType string
+
+// The types of user.
+const (
+	UserLocal    UserType = "Local"
+	UserBot      UserType = "Bot"
+	UserExternal UserType = "External"
+)
+
+// ForgejoUserSpec describes a user.
+// +kubebuilder:validation:XValidation:rule="has(self.sourceID) == (self.type == 'External')",fieldPath=".sourceID",message="must be set if type is External, and only then"
+// +kubebuilder:validation:XValidation:rule="!has(self.loginName) || self.type == 'External'",fieldPath=".loginName",message="needs type External"
+// +kubebuilder:validation:XValidation:rule="!has(self.secretTargets) || self.type == 'Local'",fieldPath=".secretTargets",message="only a user of type Local has a password to write"
+type ForgejoUserSpec struct {
+	ManagedSpec `json:",inline"`
+
+	// DeletionPolicy says what becomes of the user when the resource is deleted: Orphan (the default)
+	// leaves it, Deactivate locks it, and Delete deletes it once it owns no repositories.
+	// +kubebuilder:validation:Enum=Orphan;Delete;Deactivate
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// SharedWith lists the other namespaces whose resources may refer to this user.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	SharedWith []NamespacePattern `json:"sharedWith,omitempty"`
+
+	// Name is the name in Forgejo, by default metadata.name. Changing it renames the user.
+	// +optional
+	Name AccountName `json:"name,omitempty"`
+
+	// Type Local has a generated password, which is written to a Secret. Bot has one that nobody
+	// knows, and uses tokens and keys. External signs in through a login source.
+	// +kubebuilder:default=Local
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed; delete the resource and apply it again"
+	// +optional
+	Type UserType `json:"type,omitempty"`
+
+	// SourceID is the id of an External user's login source.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	SourceID *int64 `json:"sourceID,omitempty"`
+
+	// LoginName is an External user's name at the login source. At creation it defaults to the name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	LoginName *string `json:"loginName,omitempty"`
+
+	// Email is the primary address. At creation it defaults to <name>@noreply.invalid.
+	// +kubebuilder:validation:MaxLength=254
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9][A-Za-z0-9.!#$%&*+/=?^_{|}~-]*@[A-Za-z0-9]([-.A-Za-z0-9]*[A-Za-z0-9])?$')",message="must be an e-mail address such as ada@example.com"
+	// +optional
+	Email *string `json:"email,omitempty"`
+
+	// FullName is the name shown to people.
+	// +kubebuilder:validation:MaxLength=100
+	// +optional
+	FullName *string `json:"fullName,omitempty"`
+
+	// Description is shown on the user's page.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Description *string `json:"description,omitempty"`
+
+	// Website is an http or https address, or empty.
+	// +kubebuilder:validation:MaxLength=255
+	// +kubebuilder:validation:XValidation:rule="self == '' || self.matches('^(?i)https?://\\\\S+$')",message="must start with http:// or https://"
+	// +optional
+	Website *string `json:"website,omitempty"`
+
+	// Location is free text.
+	// +kubebuilder:validation:MaxLength=50
+	// +optional
+	Location *string `json:"location,omitempty"`
+
+	// Visibility is public, limited (to signed-in users) or private.
+	// +optional
+	Visibility *Visibility `json:"visibility,omitempty"`
+
+	// Admin makes the user a site admin, which needs the name in a policy's actAsAdmins.
+	// +optional
+	Admin *bool `json:"admin,omitempty"`
+
+	// Active is false for an account that has not been activated, and so cannot be used.
+	// +optional
+	Active *bool `json:"active,omitempty"`
+
+	// Restricted hides everything that the user was not given access to.
+	// +optional
+	Restricted *bool `json:"restricted,omitempty"`
+
+	// ProhibitLogin keeps the user from signing in and from using tokens.
+	// +optional
+	ProhibitLogin *bool `json:"prohibitLogin,omitempty"`
+
+	// MaxRepoCreation is how many repositories the user may own; -1 is the server's default. It cannot be read back.
+	// +kubebuilder:validation:Minimum=-1
+	// +optional
+	MaxRepoCreation *int64 `json:"maxRepoCreation,omitempty"`
+
+	// AllowCreateOrganization lets the user create organizations. It cannot be read back.
+	// +optional
+	AllowCreateOrganization *bool `json:"allowCreateOrganization,omitempty"`
+
+	// SecretTargets are the Secrets to write, by default one named <name>-<kind> in lower case.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	SecretTargets []SecretTarget `json:"secretTargets,omitempty"`
+}
+
+// ForgejoUserStatus is the state of a user.
+type ForgejoUserStatus struct {
+	ManagedStatus `json:",inline"`
+
+	CredentialStatus `json:",inline"`
+}
+
+// ForgejoUser is a user in Forgejo.
+// +kubebuilder:resource:categories=forgejo,shortName=fjuser
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.id`
+// +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Remote",type=string,JSONPath=`.status.remoteName`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="has(self.spec.name) || self.metadata.name.size() <= 40 && !self.metadata.name.contains('--')",fieldPath=".spec.name",message="must be set, because Forgejo does not take metadata.name: it has over 40 characters or contains '--'"
+type ForgejoUser struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +kubebuilder:default={}
+	// +optional
+	Spec ForgejoUserSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ForgejoUserStatus `json:"status,omitzero"`
+}
+
+// ForgejoUserList is a list of ForgejoUser.
+// +kubebuilder:object:root=true
+type ForgejoUserList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []ForgejoUser `json:"items"`
+}

@@ -1,0 +1,182 @@
+package controller
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/secrets"
+)
+
+func (p *pass) secretOwner() secrets.Owner {
+	return secrets.Owner{Kind: p.kind.name, Namespace: p.namespace(), Name: p.subject.obj.GetName()}
+}
+
+func (p *pass) targetNames() (names []v1alpha1.SecretName) {
+	if len(p.targets) == 0 {
+		return []v1alpha1.SecretName{v1alpha1.SecretName(p.subject.obj.GetName() + "-" + strings.ToLower(p.kind.name))}
+	}
+	for _, target := range p.targets {
+		names = append(names, target.Name)
+	}
+	return names
+}
+
+func (p *pass) openTargets(ctx context.Context) (_ *secrets.Targets, err error) {
+	if p.opened == nil {
+		p.opened, err = secrets.Open(ctx, p.kube, p.secretOwner(), p.targetNames(), p.credential.Secrets)
+	}
+	return p.opened, err
+}
+
+// tryTargets must pass before a credential is issued. Otherwise each retry would issue one more.
+func (p *pass) tryTargets(ctx context.Context, key string) error {
+	targets, err := p.openTargets(ctx)
+	if err != nil {
+		return err
+	}
+	return targets.Try(ctx, key)
+}
+
+// stored reports whether the Secrets and the status both show the content as stored. The targets must be open.
+func (p *pass) stored(content secrets.Content) bool {
+	return p.opened.Hold(content) && p.credential.StoredAt != nil && slices.Equal(p.credential.Secrets, p.targetNames())
+}
+
+// store writes the content to the targets, which must be open.
+func (p *pass) store(ctx context.Context, content secrets.Content) error {
+	if err := p.opened.Write(ctx, content); err != nil {
+		return err
+	}
+	if p.credential.Secrets = p.targetNames(); p.credential.StoredAt == nil {
+		p.credential.StoredAt = new(wholeSecond(0))
+	}
+	return nil
+}
+
+func (p *pass) rotation() string {
+	return shorten(p.subject.obj.GetAnnotations()[v1alpha1.AnnotationRotate])
+}
+
+func (p *pass) rotationAsked() bool {
+	return p.credential != nil && p.rotation() != "" && p.rotation() != p.credential.UsedRotation
+}
+
+func (p *pass) unverified(field string) bool { return slices.Contains(p.status.Unverified, field) }
+
+func (p *pass) verified(fields ...string) {
+	p.status.Unverified = slices.DeleteFunc(p.status.Unverified, func(field string) bool { return slices.Contains(fields, field) })
+}
+
+// A resettable is a password or a client secret. A new one ends the former at once, and the
+// server gives no way to check either, so one is issued only when asked for.
+//
+// The status names an issue, with no storedAt, before the server is asked. If no Secret has that
+// issue after a crash, the former value may be dead, and the request is made again.
+type resettable struct {
+	pass *pass
+	key  string
+	// facts go into the Secrets with the value. The one under idKey says whose value it is.
+	facts map[string]string
+	idKey string
+	// value is empty unless it is in a Secret or has just been issued.
+	value string
+}
+
+// announce names the first issue of a new object.
+func (c *resettable) announce() {
+	if c.pass.credential.Issue == "" && c.pass.owns() {
+		c.pass.credential.Issue = rand.Text()
+	}
+}
+
+func (c *resettable) load(ctx context.Context) error {
+	targets, err := c.pass.openTargets(ctx)
+	if err != nil || c.value != "" {
+		return err
+	}
+	content, _ := targets.Find(func(in secrets.Content) bool { return in.Issue == c.pass.credential.Issue && in.Data[c.key] != "" })
+	c.value = content.Data[c.key]
+	return nil
+}
+
+// assume takes up a Secret that an earlier resource of this name left behind.
+func (c *resettable) assume(ctx context.Context) error {
+	p := c.pass
+	targets, err := p.openTargets(ctx)
+	if err != nil {
+		return err
+	}
+	left, _ := targets.Find(func(in secrets.Content) bool {
+		return strings.EqualFold(in.Data[c.idKey], c.facts[c.idKey]) && len(in.Issue) <= 64
+	})
+	p.credential.Issue, p.credential.StoredAt, p.status.Unverified = left.Issue, new(wholeSecond(0)), append(p.status.Unverified, c.key)
+	c.announce()
+	return nil
+}
+
+func (c *resettable) content() secrets.Content {
+	content := secrets.Content{Data: maps.Clone(c.facts), Issue: c.pass.credential.Issue}
+	content.Data[c.key] = c.value
+	return content
+}
+
+// owed reports whether a new value has been asked for. It needs load.
+func (c *resettable) owed() bool {
+	return c.pass.rotationAsked() || c.value == "" && c.pass.credential.StoredAt == nil
+}
+
+func (c *resettable) drift(ctx context.Context, d *differences) error {
+	if c.pass.observing() {
+		return nil
+	}
+	if err := c.load(ctx); err != nil {
+		return err
+	}
+	if !d.addIf(c.owed(), c.key) {
+		d.addIf(c.value != "" && !c.pass.stored(c.content()), "secretTargets")
+	}
+	return nil
+}
+
+// reset has issue set a new value on the server, and stores that.
+func (c *resettable) reset(ctx context.Context, object remote, issue func() (string, error)) (err error) {
+	p := c.pass
+	if err := p.tryTargets(ctx, c.key); err != nil {
+		return err
+	}
+	if c.value != "" || p.credential.StoredAt != nil || p.rotationAsked() {
+		p.credential.Issue, p.credential.StoredAt, p.credential.UsedRotation = rand.Text(), nil, p.rotation()
+		if err := p.checkpoint(ctx, object, p.status.Origin); err != nil {
+			return err
+		}
+		p.event(corev1.EventTypeNormal, "Rotated", "%s %s gets a new %s", p.kind.noun, p.status.RemoteName, c.key)
+	}
+	if c.value, err = issue(); err != nil {
+		return err
+	}
+	p.verified(c.key)
+	return c.save(ctx)
+}
+
+func (c *resettable) save(ctx context.Context) error {
+	if c.value == "" {
+		return nil
+	}
+	return c.pass.store(ctx, c.content())
+}
+
+// checkKept returns a problem if the value was stored once and is in no Secret now. It needs load.
+func (c *resettable) checkKept() error {
+	p := c.pass
+	if c.value != "" || p.observing() || p.unverified(c.key) {
+		return nil
+	}
+	return stalled(v1alpha1.ReasonCredentialLost, "Secret %s no longer has the %s of %s %s, which still works but cannot be read back; "+
+		"restore the Secret, or, to issue a new one, set the annotation %s to any new value", p.targetNames()[0], c.key, p.kind.noun, p.status.RemoteName, v1alpha1.AnnotationRotate)
+}

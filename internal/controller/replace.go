@@ -1,0 +1,95 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
+
+// What cannot be edited is replaced. The successor is made and recorded first, and the status
+// lists the former object until that is deleted, so a crash at any step loses track of neither.
+
+// maxSuperseded bounds how many former objects live on. Beyond it the oldest counts as a stray.
+const maxSuperseded = 8
+
+func (p *pass) superseded(id int64) bool {
+	return slices.ContainsFunc(p.status.Superseded, func(old v1alpha1.Superseded) bool { return old.ID == id })
+}
+
+func (p *pass) supersede(id int64) {
+	if !p.superseded(id) {
+		all := append(p.status.Superseded, v1alpha1.Superseded{ID: id}) //nolint:gocritic // It is assigned below.
+		p.status.Superseded = all[max(0, len(all)-maxSuperseded):]
+	}
+}
+
+// replace gives the resource a successor to its object. A marked one that nobody can be using
+// need not be kept, and is swept up as a stray.
+func (p *pass) replace(ctx context.Context, old remote, inUse bool) (remote, error) {
+	successor, err := p.external.create(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.replacing = true; inUse || !p.marks(old) {
+		p.supersede(old.identity().id)
+	}
+	if err := p.checkpointNew(ctx, successor); err != nil {
+		return nil, err
+	}
+	if inUse {
+		p.event(corev1.EventTypeNormal, "Replaced", "%s %s has a successor", p.kind.noun, old.identity().name)
+	}
+	return successor, nil
+}
+
+// replaceInPlace is for an object that cannot exist beside its successor. It is listed as its
+// own predecessor first, which tells whoever finds it missing that it was not lost.
+func (p *pass) replaceInPlace(ctx context.Context, old remote) (remote, error) {
+	p.supersede(p.status.ID)
+	if err := p.checkpoint(ctx, old, p.status.Origin); err != nil {
+		return nil, err
+	}
+	if err := old.retire(ctx, v1alpha1.DeletionDelete); err != nil {
+		return nil, err
+	}
+	return p.replace(ctx, old, true)
+}
+
+// beginGrace is called once the object is in use, and lets its predecessors live this much longer.
+func (p *pass) beginGrace(grace time.Duration) {
+	// If it is listed itself, a replacement was called off.
+	p.status.Superseded = slices.DeleteFunc(p.status.Superseded, func(old v1alpha1.Superseded) bool { return old.ID == p.status.ID })
+	for i, old := range p.status.Superseded {
+		if old.DeleteAt == nil {
+			p.status.Superseded[i].DeleteAt = new(wholeSecond(grace))
+		}
+	}
+}
+
+// wholeSecond returns the time after d as a status can store it, and never too early.
+func wholeSecond(d time.Duration) metav1.Time {
+	if d > 0 {
+		d += time.Second - 1
+	}
+	return metav1.Unix(time.Now().Add(d).Unix(), 0)
+}
+
+// discardSuperseded deletes the predecessors whose time is up, or all.
+func (p *pass) discardSuperseded(ctx context.Context, all bool) error {
+	for _, old := range slices.Clone(p.status.Superseded) {
+		if old.ID == p.status.ID || !all && (old.DeleteAt == nil || time.Now().Before(old.DeleteAt.Time)) {
+			continue
+		}
+		p.busy = true
+		if err := p.external.discard(ctx, old.ID); err != nil && !absent(err) && !isMismatch(err) {
+			return err
+		}
+		p.status.Superseded = slices.DeleteFunc(p.status.Superseded, func(other v1alpha1.Superseded) bool { return other.ID == old.ID })
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+// asAccounts lets a roster compare teams, which have no creation time.
+func asAccounts(teams []forgejo.Team) (accounts []forgejo.Account) {
+	for _, team := range teams {
+		accounts = append(accounts, forgejo.Account{ID: team.ID, Login: team.Name})
+	}
+	return accounts
+}
+
+func (r *remoteRepository) planTeams(ctx context.Context) error {
+	if r.teams == nil {
+		return nil
+	}
+	api := r.pass.api
+	linked, err := api.RepositoryTeams(ctx, r.has.Owner.Login, r.has.Name)
+	if err != nil {
+		return err
+	}
+	// These have access whatever the repository says.
+	linked = slices.DeleteFunc(linked, func(team forgejo.Team) bool {
+		return (team.IsOwners() || team.IncludesAllRepositories) && r.teams.entryFor(forgejo.Account{ID: team.ID, Login: team.Name}) == nil
+	})
+	var all []forgejo.Team
+	link := func(ctx context.Context, entry *reference) (err error) {
+		if all == nil {
+			if all, err = api.Teams(ctx, r.has.Owner.Login); err != nil {
+				return err
+			}
+		}
+		i := slices.IndexFunc(asAccounts(all), entry.is)
+		if i < 0 {
+			return passing(v1alpha1.ReasonDependencyNotReady, "organization %s has no team %s; create it there, or correct spec.teams", r.has.Owner.Login, entry.RemoteName).on(entry.need())
+		}
+		if err := r.pass.checkSharedLive(r.pass.kindNamed(teamKind.name), all[i].ID); err != nil {
+			return err
+		}
+		return api.LinkTeam(ctx, r.has.Owner.Login, r.has.Name, all[i].ID)
+	}
+	r.teams.plan(&r.plan, asAccounts(linked), link,
+		func(ctx context.Context, team forgejo.Account) error {
+			return api.UnlinkTeam(ctx, r.has.Owner.Login, r.has.Name, team.ID)
+		})
+	return nil
+}
+
+// planCollaborators cannot read a grant, only the access from all sources together. It
+// remembers both, and grants again when either the spec or that access has changed.
+func (r *remoteRepository) planCollaborators(ctx context.Context) error {
+	status := &r.obj.Status
+	if r.collaborators == nil {
+		status.Collaborators = nil
+		return nil
+	}
+	api := r.pass.api
+	has, err := api.Collaborators(ctx, r.has.Owner.Login, r.has.Name)
+	if err != nil {
+		return err
+	}
+	status.Collaborators = slices.DeleteFunc(status.Collaborators, func(grant v1alpha1.CollaboratorStatus) bool {
+		return !slices.ContainsFunc(has, func(user forgejo.Account) bool { return user.ID == grant.ID && r.collaborators.entryFor(user) != nil })
+	})
+	for _, user := range has {
+		entry := r.collaborators.entryFor(user)
+		if entry == nil || entry.pending != nil {
+			continue
+		}
+		effective, err := api.EffectivePermission(ctx, r.has.Owner.Login, r.has.Name, user.Login)
+		if err != nil {
+			return err
+		}
+		level := r.levelOf(entry)
+		inLine := slices.Contains(status.Collaborators, v1alpha1.CollaboratorStatus{ID: user.ID, Permission: level, Effective: effective})
+		if r.pass.observing() {
+			const levels = "none read write admin owner"
+			inLine = strings.Index(levels, effective) >= strings.Index(levels, string(level))
+		}
+		if !inLine {
+			r.plan.add("collaborators", func(ctx context.Context) error { return r.grant(ctx, user, level) })
+		}
+	}
+	r.collaborators.plan(&r.plan, has, r.addCollaborator,
+		func(ctx context.Context, user forgejo.Account) error {
+			return api.RemoveCollaborator(ctx, r.has.Owner.Login, r.has.Name, user.Login)
+		})
+	return nil
+}
+
+func (r *repository) levelOf(entry *reference) v1alpha1.Permission {
+	return (*r.obj.Spec.Collaborators)[slices.Index(r.collaborators.entries, entry)].Permission
+}
+
+func (r *remoteRepository) addCollaborator(ctx context.Context, entry *reference) error {
+	user, err := entry.confirm(ctx)
+	if err != nil {
+		return err
+	}
+	if !user.Active && r.pass.seesEverything() {
+		// The server would answer 500, which says nothing.
+		return passing(v1alpha1.ReasonDependencyNotReady, "user %s is not active, and so cannot be a collaborator; activate the user", user.Login).on(entry.need())
+	}
+	// Of two entries for one user, the first counts.
+	return r.grant(ctx, user, r.levelOf(r.collaborators.entryFor(user)))
+}
+
+func (r *remoteRepository) grant(ctx context.Context, user forgejo.Account, level v1alpha1.Permission) error {
+	api, status := r.pass.api, &r.obj.Status
+	if err := api.SetCollaborator(ctx, r.has.Owner.Login, r.has.Name, user.Login, string(level)); err != nil {
+		return err
+	}
+	effective, err := api.EffectivePermission(ctx, r.has.Owner.Login, r.has.Name, user.Login)
+	if err == nil {
+		status.Collaborators = slices.DeleteFunc(status.Collaborators, func(grant v1alpha1.CollaboratorStatus) bool { return grant.ID == user.ID })
+		status.Collaborators = append(status.Collaborators, v1alpha1.CollaboratorStatus{ID: user.ID, Permission: level, Effective: effective})
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+func templateName(template *v1alpha1.RepositoryTemplate) string {
+	return string(template.Owner) + "/" + string(template.Name)
+}
+
+func (r *repository) generate(ctx context.Context) (forgejo.Repository, error) {
+	spec, from := &r.obj.Spec, r.obj.Spec.FromTemplate
+	if err := r.checkTemplate(ctx); err != nil {
+		return forgejo.Repository{}, err
+	}
+	repo, err := r.pass.api.GenerateRepository(ctx, string(from.Owner), string(from.Name), forgejo.Copy{
+		Owner: r.owner.RemoteName, Name: r.name(), Description: r.pass.marker(), Private: ptr.Deref(spec.Private, true),
+		DefaultBranch: ptr.Deref(spec.DefaultBranch, ""), GitContent: ptr.Deref(from.GitContent, true),
+		Topics: from.Topics, Labels: from.Labels, Avatar: from.Avatar, ProtectedBranch: from.ProtectedBranch,
+	})
+	if err != nil {
+		return repo, err
+	}
+	return r.pass.api.RepositoryByID(ctx, repo.ID)
+}
+
+// checkTemplate keeps the operator's token from copying what the namespace may not read. The
+// template's resource can be in any shard and is not watched, so every refusal backs off.
+func (r *repository) checkTemplate(ctx context.Context) error {
+	p, from := r.pass, r.obj.Spec.FromTemplate
+	template, err := p.api.Repository(ctx, string(from.Owner), string(from.Name))
+	if err != nil && !nameIsFree(err) {
+		return err
+	}
+	if err != nil || !template.Template || strings.Contains(template.Description, markerPrefix) {
+		return passing(v1alpha1.ReasonDependencyNotReady, "the server has no template repository %s; create it, or mark it as a template", templateName(from))
+	}
+	claims, err := p.claimsOn(ctx, repositoryKind, identity{id: template.ID, createdAt: template.CreatedAt, name: template.FullName, url: template.HTMLURL})
+	if err != nil {
+		return err
+	}
+	claims = slices.DeleteFunc(claims, func(obj client.Object) bool { return !owning(repositoryKind.parts(obj).status.Origin) })
+	refusal := p.checkShared(repositoryKind, claims...)
+	for _, kind := range []*registeredKind{p.kindNamed(organizationKind.name), p.kindNamed(userKind.name)} {
+		// One that no resource manages goes with its owner.
+		if len(claims) == 0 && refusal == nil {
+			refusal = p.checkShared(kind.managedKind, p.managers(kind, kind.withID(template.Owner.ID))...)
+		}
+	}
+	if refusal != nil {
+		refusal.remedy = byRetry
+	}
+	return refusal.orNil()
+}

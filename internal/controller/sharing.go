@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/policy"
+	"github.com/forgefleet/forgefleet/reconcile"
+	"github.com/forgefleet/forgefleet/reconcile/queue"
+)
+
+// A resource that others refer to is found by its own name, and by its object's name and id.
+// The last two leave out the instance, because two instances may be one server.
+
+func (k *managedKind) resource(key types.NamespacedName) string { return k.name + " " + key.String() }
+
+func (k *managedKind) withID(id int64) string { return fmt.Sprint(k.noun, " #", id) }
+
+// called leaves out a team's organization, which a reference cannot tell without the caches.
+func (k *managedKind) called(name string) string {
+	return k.noun + " " + strings.ToLower(lastName(name))
+}
+
+func lastName(fullName string) string { return fullName[strings.LastIndex(fullName, "/")+1:] }
+
+// listOf names the server's list that has the object.
+func (k *managedKind) listOf(of parts) string {
+	if of.status.Parent == nil {
+		return of.spec.InstanceRef.Name + " " + k.noun + "s"
+	}
+	return fmt.Sprint(of.spec.InstanceRef.Name, " ", k.noun, "s of #", of.status.Parent.ID)
+}
+
+// referable says how a kind is cached that others refer to.
+func referable[T client.Object](k *managedKind) reconcile.Kind[T] {
+	return reconcile.Kind[T]{
+		Shared: true,
+		Provides: func(obj T) []string {
+			of := k.parts(obj)
+			names := []string{k.resource(client.ObjectKeyFromObject(obj)), k.listOf(of)}
+			if owning(of.status.Origin) {
+				names = append(names, k.called(of.status.RemoteName), k.withID(of.status.ID))
+			}
+			return names
+		},
+		// All that are on one list fall due together, so that one reading of it serves them.
+		Phase: func(obj T) float64 { return queue.Phase(k.listOf(k.parts(obj))) },
+	}
+}
+
+// onSameServer reports whether another resource's object is on this one's server.
+func (p *pass) onSameServer(other parts) bool {
+	return other.spec.InstanceRef == p.spec.InstanceRef || other.status.Server != "" && other.status.Server == p.connections.server(p.spec.InstanceRef.Name)
+}
+
+// managers returns the resources that provide the name for an object on this one's server, in a fixed order.
+func (p *pass) managers(k *registeredKind, name string) []client.Object {
+	found := slices.DeleteFunc(k.find(name), func(obj client.Object) bool { return !p.onSameServer(k.parts(obj)) })
+	slices.SortFunc(found, func(a, b client.Object) int { return cmp.Compare(a.GetUID(), b.GetUID()) })
+	return found
+}
+
+// checkShared refuses the first of the resources that is in another namespace and not shared with this one.
+func (p *pass) checkShared(k *managedKind, resources ...client.Object) *problem {
+	for _, obj := range resources {
+		if obj.GetNamespace() != p.namespace() && !policy.Matches(k.parts(obj).sharedWith, p.namespace()) {
+			name := k.resource(client.ObjectKeyFromObject(obj))
+			return stalled(v1alpha1.ReasonNamespaceNotAllowed, "%s is not shared with namespace %s; add that to its spec.sharedWith", name, p.namespace()).on(name)
+		}
+	}
+	return nil
+}
+
+// checkSharedLive checks an object that the server named. After a rename in Forgejo, it can
+// be one that another namespace manages under its former name.
+func (p *pass) checkSharedLive(k *registeredKind, id int64) error {
+	return p.checkShared(k.managedKind, p.managers(k, k.withID(id))...).orNil()
+}

@@ -1,0 +1,115 @@
+package controller
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
+
+// sync brings the object in line with the spec.
+func (p *pass) sync(ctx context.Context) (err error) {
+	if err := p.external.underway(); err != nil {
+		return err
+	}
+	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
+		return err
+	}
+	if verified, err := p.verifiedByList(ctx); verified || err != nil {
+		return err
+	}
+	if p.observing() {
+		return p.observe(ctx)
+	}
+	// Only a difference that nobody asked for is drift.
+	wasInLine, id := p.subject.isReady() && !p.referencesChanged() && !p.rotationAsked(), p.status.ID
+
+	object, err := p.locate(ctx)
+	if err != nil {
+		return err
+	}
+	if p.kind.attached {
+		// A stray can stand in the way of the write below, and a grace period ends whether that works or not.
+		if err := p.tidy(ctx); err != nil {
+			return err
+		}
+	}
+	drift, err := object.drift(ctx)
+	if err != nil {
+		return err
+	}
+	if len(drift) > 0 {
+		p.busy = true
+		if object, err = object.update(ctx); err != nil {
+			return err
+		}
+		if err := p.readBack(ctx, object); err != nil {
+			return err
+		}
+		if wasInLine && id == p.status.ID && p.pending() == nil {
+			p.event(corev1.EventTypeNormal, "DriftCorrected", "restored %s", strings.Join(drift, ", "))
+			p.metrics.corrections.WithLabelValues(p.kind.name).Inc()
+		}
+	}
+	if err := object.settle(ctx); err != nil {
+		return err
+	}
+	if err := p.tidy(ctx); err != nil {
+		return err
+	}
+	return p.pending().orNil()
+}
+
+// readBack judges what the server made of a write. Writing again would only loop.
+func (p *pass) readBack(ctx context.Context, object remote) error {
+	if !p.identifies(object) {
+		return passing(v1alpha1.ReasonConflict, "the %s was replaced while it was being changed; this is retried", p.kind.noun)
+	}
+	p.record(object, p.status.Origin)
+	left, err := object.drift(ctx)
+	switch {
+	case err != nil || len(left) == 0:
+		return err
+	case p.pending() != nil:
+		// The rest may well follow from what is missing.
+		return p.pending()
+	}
+	message := "the server accepted the change but did not apply " + strings.Join(left, ", ") + "; choose a value that it can take, or leave the field out"
+	switch fields := strings.Join(left, " "); {
+	case strings.Contains(fields, "hitelist"):
+		message += " (it lists only users and teams that can write to the repository)"
+	case strings.Contains(fields, "members"), strings.Contains(fields, "owners"):
+		message += " (it may have sent invitations, which the users have yet to accept)"
+	}
+	return stalled(v1alpha1.ReasonNotApplied, "%s", message)
+}
+
+// observe reports on the object and changes nothing. A resource that owned it goes on owning it.
+func (p *pass) observe(ctx context.Context) (err error) {
+	var object remote
+	origin := p.status.Origin
+	if p.owns() {
+		object, err = p.findOwn(ctx)
+	} else if object, err = p.external.findByName(ctx); nameIsFree(err) {
+		p.status.RemoteIdentity, err = v1alpha1.RemoteIdentity{}, errAbsent
+	} else if origin = v1alpha1.OriginObserved; err == nil {
+		err = object.authorize(ctx)
+	}
+	if absent(err) {
+		return stalled(v1alpha1.ReasonNotFound, "%s %s does not exist; create it, or remove spec.managementPolicy: Observe", p.kind.noun, p.external.wantedName())
+	} else if err != nil {
+		return err
+	}
+	p.record(object, origin)
+	drift, err := object.drift(ctx)
+	if err != nil {
+		return err
+	}
+	if len(drift) > 0 {
+		return stalled(v1alpha1.ReasonDrifted, "%s %s differs in %s; change it or the spec, or remove spec.managementPolicy: Observe",
+			p.kind.noun, p.status.RemoteName, strings.Join(drift, ", "))
+	}
+	return p.pending().orNil()
+}

@@ -1,0 +1,85 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+)
+
+// NewRepository is what a create can set.
+type NewRepository struct {
+	Name             string `json:"name"`
+	Description      string `json:"description"`
+	Private          bool   `json:"private"`
+	Template         bool   `json:"template,omitempty"`
+	DefaultBranch    string `json:"default_branch,omitempty"`
+	AutoInit         bool   `json:"auto_init,omitempty"`
+	Readme           string `json:"readme,omitempty"`
+	License          string `json:"license,omitempty"`
+	Gitignores       string `json:"gitignores,omitempty"`
+	IssueLabels      string `json:"issue_labels,omitempty"`
+	TrustModel       string `json:"trust_model,omitempty"`
+	ObjectFormatName string `json:"object_format_name,omitempty"`
+}
+
+// A Copy is a new repository from a template.
+type Copy struct {
+	Owner           string `json:"owner"`
+	Name            string `json:"name"`
+	Description     string `json:"description"`
+	Private         bool   `json:"private"`
+	DefaultBranch   string `json:"default_branch,omitempty"`
+	GitContent      bool   `json:"git_content"`
+	Topics          bool   `json:"topics"`
+	Labels          bool   `json:"labels"`
+	Avatar          bool   `json:"avatar"`
+	ProtectedBranch bool   `json:"protected_branch"`
+}
+
+// A Migration is a new repository from another server.
+type Migration struct {
+	Owner        string `json:"repo_owner"`
+	Name         string `json:"repo_name"`
+	Description  string `json:"description"`
+	Private      bool   `json:"private"`
+	CloneAddr    string `json:"clone_addr"`
+	Service      string `json:"service"`
+	AuthUsername string `json:"auth_username,omitempty"`
+	AuthPassword string `json:"auth_password,omitempty"`
+	AuthToken    string `json:"auth_token,omitempty"`
+	Mirror       bool   `json:"mirror"`
+	LFS          bool   `json:"lfs"`
+	Wiki         bool   `json:"wiki"`
+	Issues       bool   `json:"issues"`
+	Labels       bool   `json:"labels"`
+	Milestones   bool   `json:"milestones"`
+	PullRequests bool   `json:"pull_requests"`
+	Releases     bool   `json:"releases"`
+}
+
+var (
+	createRepository     = define[NewRepository, Repository](http.MethodPost, "/orgs/{org}/repos")
+	createUserRepository = define[NewRepository, Repository](http.MethodPost, "/admin/users/{username}/repos")
+	generateRepository   = define[Copy, Repository](http.MethodPost, "/repos/{template_owner}/{template_repo}/generate")
+	migrateRepository    = define[Migration, Repository](http.MethodPost, "/repos/migrate")
+)
+
+// CreateRepository makes a repository in an organization.
+func (c *Client) CreateRepository(ctx context.Context, org string, repo NewRepository) (Repository, error) {
+	return createRepository.call(ctx, c, repo, org)
+}
+
+// CreateUserRepository makes a repository for a user.
+func (c *Client) CreateUserRepository(ctx context.Context, user string, repo NewRepository) (Repository, error) {
+	return createUserRepository.call(ctx, c, repo, user)
+}
+
+// GenerateRepository copies a template. The reply lacks some of what was copied.
+func (c *Client) GenerateRepository(ctx context.Context, owner, template string, repo Copy) (Repository, error) {
+	return generateRepository.call(ctx, c, repo, owner, template)
+}
+
+// Migrate imports a repository, and waits for as long as ctx allows. The server carries
+// on without its client, and leaves the repository behind if the import fails.
+func (c *Client) Migrate(ctx context.Context, m Migration) (Repository, error) {
+	return migrateRepository.call(context.WithValue(ctx, patientKey{}, true), c.concealing(m.AuthPassword, m.AuthToken), m)
+}

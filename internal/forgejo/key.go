@@ -1,0 +1,65 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// A Key is a user's key or a deploy key. Neither can be edited.
+type Key struct {
+	ID          int64     `json:"id"`
+	Title       string    `json:"title"`
+	Fingerprint string    `json:"fingerprint"`
+	CreatedAt   time.Time `json:"created_at"`
+	// ReadOnly means something only for a deploy key.
+	ReadOnly bool `json:"read_only"`
+}
+
+func (k Key) identified() bool { return k.ID != 0 }
+
+// NewKey is what a create can set.
+type NewKey struct {
+	Title    string `json:"title"`
+	Key      string `json:"key"`
+	ReadOnly bool   `json:"read_only"`
+}
+
+var (
+	listUserKeys    = define[none, []Key](http.MethodGet, "/users/{username}/keys?"+paging)
+	createUserKey   = define[NewKey, Key](http.MethodPost, "/admin/users/{username}/keys")
+	deleteUserKey   = define[none, none](http.MethodDelete, "/admin/users/{username}/keys/{id}")
+	listDeployKeys  = define[none, []Key](http.MethodGet, "/repos/{owner}/{repo}/keys?"+paging)
+	createDeployKey = define[NewKey, Key](http.MethodPost, "/repos/{owner}/{repo}/keys")
+	deleteDeployKey = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/keys/{id}")
+)
+
+// UserKeys returns all of a user's.
+func (c *Client) UserKeys(ctx context.Context, user string) ([]Key, error) {
+	return list(ctx, c, listUserKeys, user)
+}
+
+// CreateUserKey adds a key that nobody on the server has yet.
+func (c *Client) CreateUserKey(ctx context.Context, user string, key NewKey) (Key, error) {
+	return createUserKey.call(ctx, c, key, user)
+}
+
+// DeleteUserKey deletes a user's key.
+func (c *Client) DeleteUserKey(ctx context.Context, user string, id int64) error {
+	return deleteUserKey.do(ctx, c, none{}, user, decimal(id))
+}
+
+// DeployKeys returns all of a repository's.
+func (c *Client) DeployKeys(ctx context.Context, owner, repo string) ([]Key, error) {
+	return list(ctx, c, listDeployKeys, owner, repo)
+}
+
+// CreateDeployKey adds a key that neither the repository nor any user has yet.
+func (c *Client) CreateDeployKey(ctx context.Context, owner, repo string, key NewKey) (Key, error) {
+	return createDeployKey.call(ctx, c, key, owner, repo)
+}
+
+// DeleteDeployKey deletes a repository's key.
+func (c *Client) DeleteDeployKey(ctx context.Context, owner, repo string, id int64) error {
+	return deleteDeployKey.do(ctx, c, none{}, owner, repo, decimal(id))
+}

@@ -1,0 +1,104 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+)
+
+// A BranchProtection is a rule for the branches that match its name.
+type BranchProtection struct {
+	RuleName string `json:"rule_name"`
+	BranchRules
+}
+
+// BranchRules are a protection's settings. In an edit, what is nil stays as it is.
+// Users and teams that cannot write to the repository are dropped without a word.
+type BranchRules struct {
+	EnablePush                    *bool    `json:"enable_push,omitzero"`
+	EnablePushWhitelist           *bool    `json:"enable_push_whitelist,omitzero"`
+	PushWhitelistDeployKeys       *bool    `json:"push_whitelist_deploy_keys,omitzero"`
+	EnableMergeWhitelist          *bool    `json:"enable_merge_whitelist,omitzero"`
+	EnableStatusCheck             *bool    `json:"enable_status_check,omitzero"`
+	EnableApprovalsWhitelist      *bool    `json:"enable_approvals_whitelist,omitzero"`
+	BlockOnRejectedReviews        *bool    `json:"block_on_rejected_reviews,omitzero"`
+	BlockOnOfficialReviewRequests *bool    `json:"block_on_official_review_requests,omitzero"`
+	BlockOnOutdatedBranch         *bool    `json:"block_on_outdated_branch,omitzero"`
+	DismissStaleApprovals         *bool    `json:"dismiss_stale_approvals,omitzero"`
+	IgnoreStaleApprovals          *bool    `json:"ignore_stale_approvals,omitzero"`
+	RequireSignedCommits          *bool    `json:"require_signed_commits,omitzero"`
+	RequiredApprovals             *int64   `json:"required_approvals,omitzero"`
+	ProtectedFilePatterns         *string  `json:"protected_file_patterns,omitzero"`
+	UnprotectedFilePatterns       *string  `json:"unprotected_file_patterns,omitzero"`
+	PushWhitelistUsernames        []string `json:"push_whitelist_usernames,omitzero"`
+	PushWhitelistTeams            []string `json:"push_whitelist_teams,omitzero"`
+	MergeWhitelistUsernames       []string `json:"merge_whitelist_usernames,omitzero"`
+	MergeWhitelistTeams           []string `json:"merge_whitelist_teams,omitzero"`
+	ApprovalsWhitelistUsername    []string `json:"approvals_whitelist_username,omitzero"`
+	ApprovalsWhitelistTeams       []string `json:"approvals_whitelist_teams,omitzero"`
+	StatusCheckContexts           []string `json:"status_check_contexts,omitzero"`
+}
+
+// A TagProtection is a rule for the tags that match its pattern.
+type TagProtection struct {
+	ID int64 `json:"id"`
+	TagRules
+}
+
+// TagRules are a protection's settings. In an edit, a list that is nil stays as it is.
+type TagRules struct {
+	NamePattern        string   `json:"name_pattern"`
+	WhitelistUsernames []string `json:"whitelist_usernames,omitzero"`
+	WhitelistTeams     []string `json:"whitelist_teams,omitzero"`
+}
+
+// Neither list has pages.
+var (
+	listBranchProtections  = define[none, []BranchProtection](http.MethodGet, "/repos/{owner}/{repo}/branch_protections")
+	createBranchProtection = define[BranchProtection, none](http.MethodPost, "/repos/{owner}/{repo}/branch_protections")
+	editBranchProtection   = define[BranchRules, none](http.MethodPatch, "/repos/{owner}/{repo}/branch_protections/{name}")
+	deleteBranchProtection = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/branch_protections/{name}")
+	listTagProtections     = define[none, []TagProtection](http.MethodGet, "/repos/{owner}/{repo}/tag_protections")
+	createTagProtection    = define[TagRules, none](http.MethodPost, "/repos/{owner}/{repo}/tag_protections")
+	editTagProtection      = define[TagRules, none](http.MethodPatch, "/repos/{owner}/{repo}/tag_protections/{id}")
+	deleteTagProtection    = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/tag_protections/{id}")
+)
+
+// BranchProtections returns all of a repository's.
+func (c *Client) BranchProtections(ctx context.Context, owner, repo string) ([]BranchProtection, error) {
+	return listBranchProtections.call(ctx, c, none{}, owner, repo)
+}
+
+// CreateBranchProtection adds a rule.
+func (c *Client) CreateBranchProtection(ctx context.Context, owner, repo string, rule BranchProtection) error {
+	return createBranchProtection.do(ctx, c, rule, owner, repo)
+}
+
+// EditBranchProtection changes a rule.
+func (c *Client) EditBranchProtection(ctx context.Context, owner, repo string, rule BranchProtection) error {
+	return editBranchProtection.do(ctx, c, rule.BranchRules, owner, repo, rule.RuleName)
+}
+
+// DeleteBranchProtection removes a rule.
+func (c *Client) DeleteBranchProtection(ctx context.Context, owner, repo, ruleName string) error {
+	return deleteBranchProtection.do(ctx, c, none{}, owner, repo, ruleName)
+}
+
+// TagProtections returns all of a repository's.
+func (c *Client) TagProtections(ctx context.Context, owner, repo string) ([]TagProtection, error) {
+	return listTagProtections.call(ctx, c, none{}, owner, repo)
+}
+
+// CreateTagProtection adds a rule.
+func (c *Client) CreateTagProtection(ctx context.Context, owner, repo string, rules TagRules) error {
+	return createTagProtection.do(ctx, c, rules, owner, repo)
+}
+
+// EditTagProtection changes a rule.
+func (c *Client) EditTagProtection(ctx context.Context, owner, repo string, id int64, rules TagRules) error {
+	return editTagProtection.do(ctx, c, rules, owner, repo, decimal(id))
+}
+
+// DeleteTagProtection removes a rule.
+func (c *Client) DeleteTagProtection(ctx context.Context, owner, repo string, id int64) error {
+	return deleteTagProtection.do(ctx, c, none{}, owner, repo, decimal(id))
+}

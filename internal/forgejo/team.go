@@ -1,0 +1,97 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+	"strings"
+)
+
+// A Team is as the server returns it.
+type Team struct {
+	ID int64 `json:"id"`
+	// Organization is missing from lists.
+	Organization *Organization `json:"organization"`
+	Name         string        `json:"name"`
+	Description  string        `json:"description"`
+	// Permission reads back only as far as it is "admin" or "owner".
+	Permission              string            `json:"permission"`
+	Units                   map[string]string `json:"units_map"`
+	IncludesAllRepositories bool              `json:"includes_all_repositories"`
+	CanCreateOrgRepo        bool              `json:"can_create_org_repo"`
+}
+
+func (t Team) identified() bool { return t.ID != 0 }
+
+// IsOwners reports whether it is the team that owns its organization, which the API lets one rename.
+func (t Team) IsOwners() bool { return t.Permission == "owner" || strings.EqualFold(t.Name, "Owners") }
+
+// TeamSettings are what a create or an edit sends. Units replaces all units, and
+// IncludesAllRepositories is ignored without Permission.
+type TeamSettings struct {
+	Name                    string            `json:"name"`
+	Description             *string           `json:"description,omitempty"`
+	Permission              string            `json:"permission,omitempty"`
+	Units                   map[string]string `json:"units_map,omitempty"`
+	IncludesAllRepositories *bool             `json:"includes_all_repositories,omitempty"`
+	CanCreateOrgRepo        *bool             `json:"can_create_org_repo,omitempty"`
+}
+
+var (
+	getTeam          = define[none, Team](http.MethodGet, "/teams/{id}")
+	listTeams        = define[none, []Team](http.MethodGet, "/orgs/{org}/teams?"+paging)
+	createTeam       = define[TeamSettings, Team](http.MethodPost, "/orgs/{org}/teams")
+	editTeam         = define[TeamSettings, none](http.MethodPatch, "/teams/{id}")
+	deleteTeam       = define[none, none](http.MethodDelete, "/teams/{id}")
+	listTeamMembers  = define[none, []Account](http.MethodGet, "/teams/{id}/members?"+paging)
+	addTeamMember    = define[none, none](http.MethodPut, "/teams/{id}/members/{username}")
+	removeTeamMember = define[none, none](http.MethodDelete, "/teams/{id}/members/{username}")
+)
+
+// Team returns the team with this id.
+func (c *Client) Team(ctx context.Context, id int64) (Team, error) {
+	return getTeam.call(ctx, c, none{}, decimal(id))
+}
+
+// Teams returns all of an organization's. There is no other way to find one by name.
+func (c *Client) Teams(ctx context.Context, org string) ([]Team, error) {
+	return list(ctx, c, listTeams, org)
+}
+
+// CountTeams returns how many an organization has.
+func (c *Client) CountTeams(ctx context.Context, org string) (int, error) {
+	return count(ctx, c, listTeams, org)
+}
+
+// CreateTeam makes a team.
+func (c *Client) CreateTeam(ctx context.Context, org string, team TeamSettings) (Team, error) {
+	return createTeam.call(ctx, c, team, org)
+}
+
+// EditTeam changes a team.
+func (c *Client) EditTeam(ctx context.Context, id int64, edit TeamSettings) error {
+	return editTeam.do(ctx, c, edit, decimal(id))
+}
+
+// DeleteTeam deletes a team.
+func (c *Client) DeleteTeam(ctx context.Context, id int64) error {
+	return deleteTeam.do(ctx, c, none{}, decimal(id))
+}
+
+// TeamMembers returns all of a team's.
+func (c *Client) TeamMembers(ctx context.Context, id int64) ([]Account, error) {
+	return list(ctx, c, listTeamMembers, decimal(id))
+}
+
+// AddTeamMember adds a user, or on some servers only invites one.
+func (c *Client) AddTeamMember(ctx context.Context, id int64, user string) error {
+	err := addTeamMember.do(ctx, c, none{}, decimal(id), user)
+	if StatusOf(err) == http.StatusConflict {
+		return nil // The user has been invited before.
+	}
+	return err
+}
+
+// RemoveTeamMember takes a user out of a team.
+func (c *Client) RemoveTeamMember(ctx context.Context, id int64, user string) error {
+	return removeTeamMember.do(ctx, c, none{}, decimal(id), user)
+}

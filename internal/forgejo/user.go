@@ -1,0 +1,135 @@
+package forgejo
+
+import (
+	"context"
+	"net/http"
+)
+
+// A User is as the server shows it to a site admin.
+type User struct {
+	Account
+	SourceID      int64  `json:"source_id"`
+	LoginName     string `json:"login_name"`
+	Email         string `json:"email"`
+	Website       string `json:"website"`
+	Location      string `json:"location"`
+	Visibility    string `json:"visibility"`
+	Restricted    bool   `json:"restricted"`
+	ProhibitLogin bool   `json:"prohibit_login"`
+}
+
+// NewUser is what a create can set.
+type NewUser struct {
+	Name               string  `json:"username"`
+	Email              string  `json:"email"`
+	FullName           string  `json:"full_name"`
+	Password           string  `json:"password,omitempty"`
+	MustChangePassword bool    `json:"must_change_password"`
+	SourceID           *int64  `json:"source_id,omitempty"`
+	LoginName          string  `json:"login_name,omitempty"`
+	Visibility         *string `json:"visibility,omitempty"`
+	Restricted         *bool   `json:"restricted,omitempty"`
+}
+
+// A UserEdit changes the fields that are not nil. The first two are always sent: Gitea
+// needs the second, and Forgejo takes it only with the first.
+type UserEdit struct {
+	SourceID  int64  `json:"source_id"`
+	LoginName string `json:"login_name"`
+
+	Email                   *string `json:"email,omitempty"`
+	FullName                *string `json:"full_name,omitempty"`
+	Description             *string `json:"description,omitempty"`
+	Website                 *string `json:"website,omitempty"`
+	Location                *string `json:"location,omitempty"`
+	Visibility              *string `json:"visibility,omitempty"`
+	Admin                   *bool   `json:"admin,omitempty"`
+	Active                  *bool   `json:"active,omitempty"`
+	Restricted              *bool   `json:"restricted,omitempty"`
+	ProhibitLogin           *bool   `json:"prohibit_login,omitempty"`
+	MaxRepoCreation         *int64  `json:"max_repo_creation,omitempty"`
+	AllowCreateOrganization *bool   `json:"allow_create_organization,omitempty"`
+	Password                string  `json:"password,omitempty"`
+	MustChangePassword      *bool   `json:"must_change_password,omitempty"`
+}
+
+type newUsername struct {
+	NewUsername string `json:"new_username"`
+}
+
+type userResults struct {
+	OK   bool   `json:"ok"`
+	Data []User `json:"data"`
+}
+
+func (r userResults) identified() bool { return r.OK }
+
+var (
+	getUser               = define[none, User](http.MethodGet, "/users/{username}")
+	searchUsers           = define[none, userResults](http.MethodGet, "/users/search?q={q}&"+paging)
+	searchUserByID        = define[none, userResults](http.MethodGet, "/users/search?uid={id}&"+paging)
+	listUsers             = define[none, []User](http.MethodGet, "/admin/users?"+paging)
+	listUserRepos         = define[none, []none](http.MethodGet, "/users/{username}/repos?"+paging)
+	listUserOrganizations = define[none, []Organization](http.MethodGet, "/users/{username}/orgs?"+paging)
+	leaveOrganization     = define[none, none](http.MethodDelete, "/orgs/{org}/members/{username}")
+	createUser            = define[NewUser, User](http.MethodPost, "/admin/users")
+	editUser              = define[UserEdit, none](http.MethodPatch, "/admin/users/{username}")
+	renameUser            = define[newUsername, none](http.MethodPost, "/admin/users/{username}/rename")
+	deleteUser            = define[none, none](http.MethodDelete, "/admin/users/{username}")
+)
+
+// User returns the user of this name. It returns an organization too, as if that were one.
+func (c *Client) User(ctx context.Context, name string) (User, error) {
+	return getUser.call(ctx, c, none{}, name)
+}
+
+// UsersWithID returns the user that has the id, or none. It never returns an organization.
+func (c *Client) UsersWithID(ctx context.Context, id int64) ([]User, error) {
+	return collect(ctx, c, searchUserByID, func(page userResults) []User { return page.Data }, decimal(id))
+}
+
+// SearchUsers returns those with the text in their name or full name.
+func (c *Client) SearchUsers(ctx context.Context, text string) ([]User, error) {
+	return collect(ctx, c, searchUsers, func(page userResults) []User { return page.Data }, text)
+}
+
+// Users returns all of them.
+func (c *Client) Users(ctx context.Context) ([]User, error) { return list(ctx, c, listUsers) }
+
+// CountUsers returns how many there are.
+func (c *Client) CountUsers(ctx context.Context) (int, error) { return count(ctx, c, listUsers) }
+
+// CountUserRepositories returns how many repositories a user owns.
+func (c *Client) CountUserRepositories(ctx context.Context, user string) (int, error) {
+	return count(ctx, c, listUserRepos, user)
+}
+
+// Memberships returns the organizations that a user belongs to.
+func (c *Client) Memberships(ctx context.Context, user string) ([]Organization, error) {
+	return list(ctx, c, listUserOrganizations, user)
+}
+
+// LeaveOrganization takes a user out of an organization and all its teams.
+func (c *Client) LeaveOrganization(ctx context.Context, org, user string) error {
+	return leaveOrganization.do(ctx, c, none{}, org, user)
+}
+
+// CreateUser makes a user.
+func (c *Client) CreateUser(ctx context.Context, user NewUser) (User, error) {
+	return createUser.call(ctx, c.concealing(user.Password), user)
+}
+
+// EditUser changes a user.
+func (c *Client) EditUser(ctx context.Context, name string, edit UserEdit) error {
+	return editUser.do(ctx, c.concealing(edit.Password), edit, name)
+}
+
+// RenameUser renames a user.
+func (c *Client) RenameUser(ctx context.Context, name, to string) error {
+	return renameUser.do(ctx, c, newUsername{to}, name)
+}
+
+// DeleteUser deletes a user who owns no repository and is in no organization. It never purges.
+func (c *Client) DeleteUser(ctx context.Context, name string) error {
+	return deleteUser.do(ctx, c, none{}, name)
+}

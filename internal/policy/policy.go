@@ -1,0 +1,121 @@
+// Package policy decides what a namespace may do on a server. It is a pure function of
+// the ForgejoNamespacePolicies, so the webhook and the reconciler cannot disagree.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
+
+// A List is one of a rule's lists of names, as the schema spells it.
+type List string
+
+// The lists.
+const (
+	Organizations List = "organizations"
+	Templates     List = "templateRepositories"
+	Hosts         List = "hosts"
+	Users         List = "users"
+	ActAsUsers    List = "actAsUsers"
+	ActAsAdmins   List = "actAsAdmins"
+)
+
+// An Item is a name that must be on a list.
+type Item struct {
+	List List
+	Name string
+}
+
+func (i Item) String() string { return fmt.Sprintf("%s: %s", i.List, i.Name) }
+
+// A Request is all that one resource asks for.
+type Request struct {
+	Namespace string
+	// Labels are the namespace's.
+	Labels   map[string]string
+	Instance string
+	Tenancy  v1alpha1.Tenancy
+	Kind     string
+	Adoption bool
+	Items    []Item
+}
+
+// Check returns nil if the request is allowed, and otherwise why not and the ways out. The
+// text does not depend on the order of the policies.
+func Check(policies []*v1alpha1.ForgejoNamespacePolicy, req Request) error {
+	policies = slices.SortedFunc(slices.Values(policies), func(a, b *v1alpha1.ForgejoNamespacePolicy) int { return strings.Compare(a.Name, b.Name) })
+	var allowing []placedRule
+	for _, policy := range policies {
+		for i := range policy.Spec.Rules {
+			r := placedRule{&policy.Spec.Rules[i], policy.Name, i}
+			if !r.selects(req) {
+				continue
+			}
+			if r.Effect == v1alpha1.Allow {
+				allowing = append(allowing, r)
+			} else if what, denied := r.denies(req); denied {
+				return fmt.Errorf("%s denies namespace %s %s on ForgejoInstance %s; change this resource, or have that rule changed", r, req.Namespace, what, req.Instance)
+			}
+		}
+	}
+
+	admin := slices.IndexFunc(req.Items, func(item Item) bool { return item.List == ActAsAdmins })
+	if req.Tenancy == v1alpha1.TenancyOpen {
+		if admin < 0 {
+			return nil
+		}
+		req.Adoption, req.Items = false, slices.DeleteFunc(slices.Clone(req.Items), func(item Item) bool { return item.List != ActAsAdmins })
+		admin = 0
+	}
+
+	// The rule that comes closest is the one to extend.
+	lacking, closest := placedRule{PolicyRule: &v1alpha1.PolicyRule{}}.lacks(req), ""
+	for _, r := range allowing {
+		if lacks := r.lacks(req); len(lacks) == 0 {
+			return nil
+		} else if len(lacks) < len(lacking) {
+			lacking, closest = lacks, r.String()
+		}
+	}
+	wayOut := "add an Allow rule for it with " + summarize(lacking) + " to a ForgejoNamespacePolicy"
+	if closest != "" {
+		wayOut = "add " + summarize(lacking) + " to " + closest
+	}
+	if admin >= 0 {
+		return fmt.Errorf("no rule lets namespace %s act as the site admin %s on ForgejoInstance %s, which takes one under any tenancy; %s, or use an ordinary user",
+			req.Namespace, req.Items[admin].Name, req.Instance, wayOut)
+	}
+	return fmt.Errorf("no single rule allows namespace %s all that this resource asks of ForgejoInstance %s; %s, or set the instance's spec.tenancy to Open",
+		req.Namespace, req.Instance, wayOut)
+}
+
+func summarize(parts []string) string {
+	const most = 6
+	if len(parts) > most {
+		return fmt.Sprintf("{%s and %d more}", strings.Join(parts[:most], ", "), len(parts)-most)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// UsesLabels reports whether any verdict can depend on a namespace's labels.
+func UsesLabels(policies []*v1alpha1.ForgejoNamespacePolicy) bool {
+	return slices.ContainsFunc(policies, func(policy *v1alpha1.ForgejoNamespacePolicy) bool {
+		return slices.ContainsFunc(policy.Spec.Rules, func(rule v1alpha1.PolicyRule) bool { return rule.Namespaces.Selector != nil })
+	})
+}
+
+// Validate returns what is wrong with a policy that the schema cannot see.
+func Validate(policy *v1alpha1.ForgejoNamespacePolicy) error {
+	for i, rule := range policy.Spec.Rules {
+		if rule.Namespaces.Selector == nil {
+			continue
+		}
+		if _, err := selectorOf(rule.Namespaces.Selector); err != nil {
+			return fmt.Errorf("spec.rules[%d].namespaces.selector: %w; correct it: until then the rule allows nothing, and denies in every namespace", i, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
+
+type placedRule struct {
+	*v1alpha1.PolicyRule
+	policy string
+	index  int
+}
+
+func (r placedRule) String() string {
+	return fmt.Sprintf("rules[%d] of ForgejoNamespacePolicy %s", r.index, r.policy)
+}
+
+// Matches reports whether any of the globs matches the name, in any letter case. A * also matches a slash.
+func Matches[P ~string](globs []P, name string) bool {
+	plain := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "/", "\x00") }
+	return slices.ContainsFunc(globs, func(glob P) bool {
+		matches, _ := path.Match(plain(string(glob)), plain(name)) // The schema admits no malformed glob.
+		return matches
+	})
+}
+
+func (r placedRule) selects(req Request) bool {
+	if r.Namespaces.Selector == nil {
+		return Matches(r.Namespaces.Names, req.Namespace)
+	}
+	selector, err := selectorOf(r.Namespaces.Selector)
+	if err != nil {
+		return r.Effect == v1alpha1.Deny
+	}
+	return selector.Matches(labels.Set(req.Labels))
+}
+
+// selectorOf goes through the labels in order, so that the error is always the same.
+func selectorOf(s *v1alpha1.LabelSelector) (labels.Selector, error) {
+	var selector metav1.LabelSelector
+	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
+		selector.MatchExpressions = append(selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{string(s.MatchLabels[key])}})
+	}
+	for _, e := range s.MatchExpressions {
+		requirement := metav1.LabelSelectorRequirement{Key: e.Key, Operator: metav1.LabelSelectorOperator(e.Operator)}
+		for _, value := range e.Values {
+			requirement.Values = append(requirement.Values, string(value))
+		}
+		selector.MatchExpressions = append(selector.MatchExpressions, requirement)
+	}
+	return metav1.LabelSelectorAsSelector(&selector)
+}
+
+func (r placedRule) lists(item Item) bool {
+	switch item.List {
+	case Organizations:
+		return Matches(r.Organizations, item.Name)
+	case Templates:
+		return Matches(r.TemplateRepositories, item.Name)
+	case Hosts:
+		// A final dot names the same host.
+		return Matches(r.Hosts, item.Name) || Matches(r.Hosts, strings.TrimSuffix(item.Name, ".")) || Matches(r.Hosts, item.Name+".")
+	case Users:
+		return Matches(r.Users, item.Name)
+	case ActAsUsers:
+		return Matches(r.ActAsUsers, item.Name) || Matches(r.ActAsAdmins, item.Name)
+	case ActAsAdmins:
+		// The schema admits no glob here.
+		return Matches(r.ActAsAdmins, item.Name)
+	default:
+		return false
+	}
+}
+
+// lacks returns what an Allow rule would need in order to cover the request.
+func (r placedRule) lacks(req Request) (lacking []string) {
+	if !Matches(r.Instances, req.Instance) {
+		lacking = append(lacking, "instances: "+req.Instance)
+	}
+	if !Matches(r.Kinds, req.Kind) {
+		lacking = append(lacking, "kinds: "+req.Kind)
+	}
+	if req.Adoption && !r.Adoption {
+		lacking = append(lacking, "adoption: true")
+	}
+	for _, item := range req.Items {
+		if !r.lists(item) && !slices.Contains(lacking, item.String()) {
+			lacking = append(lacking, item.String())
+		}
+	}
+	return lacking
+}
+
+// denies returns what a Deny rule objects to.
+func (r placedRule) denies(req Request) (what string, denied bool) {
+	if len(r.Instances) > 0 && !Matches(r.Instances, req.Instance) || len(r.Kinds) > 0 && !Matches(r.Kinds, req.Kind) {
+		return "", false
+	}
+	if r.Adoption && req.Adoption {
+		return "adoption", true
+	}
+	if i := slices.IndexFunc(req.Items, r.lists); i >= 0 {
+		return "{" + req.Items[i].String() + "}", true
+	}
+	named := len(r.Organizations) + len(r.TemplateRepositories) + len(r.Hosts) + len(r.Users) + len(r.ActAsUsers) + len(r.ActAsAdmins)
+	return "any " + req.Kind, named == 0 && !r.Adoption
+}
