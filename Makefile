@@ -10,7 +10,7 @@ TESTFLAGS ?=
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test bench lint generate check-generated tools servers clean
+.PHONY: help build demo demo-check test conformance bench lint generate check-generated tools servers clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ bin/demo: servers build
 
 test: servers ## Run all tests, against a real API server and Gitea
 	go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
+
+conformance: servers ## Run the kinds' tests against the server that FORGEJO_URL names; see docs/development.md
+	CONFORMANCE=1 go test -timeout 30m -parallel 4 -count=1 -v -run '^TestKinds' $(TESTFLAGS) ./test/integration
 
 bench: servers ## Measure latencies and ratios on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration

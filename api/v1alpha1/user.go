@@ -142,7 +142,7 @@ type ForgejoUser struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// +kubebuilder:default={}
+	// +kubebuilder:default={type: Local}
 	// +optional
 	Spec ForgejoUserSpec `json:"spec"`
 	// +kubebuilder:default={"observedGeneration":-1}

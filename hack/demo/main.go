@@ -17,8 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -96,10 +94,7 @@ func (d *demo) startGitea(ctx context.Context) (err error) {
 	if d.gitea, err = testenv.StartGitea(ctx, filepath.Join(d.dir, "gitea")); err != nil {
 		return err
 	}
-	return d.cluster.Client.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: testenv.Namespace, Name: "forgejo-admin"},
-		StringData: map[string]string{"token": d.gitea.Token},
-	})
+	return d.cluster.StoreAdmin(ctx, d.gitea)
 }
 
 func (d *demo) startFleet(ctx context.Context) error {
@@ -114,25 +109,15 @@ func (d *demo) startFleet(ctx context.Context) error {
 	return err
 }
 
-// apply applies the examples as they are, but for the server's address.
 func (d *demo) apply(ctx context.Context) error {
-	files, err := filepath.Glob(filepath.Join(d.root, "examples", "*.yaml"))
+	documents, err := testenv.Examples("*.yaml", d.gitea.URL)
 	if err != nil {
 		return err
 	}
-	var documents []string
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		documents = append(documents, strings.ReplaceAll(string(data), "https://git.example.com", d.gitea.URL))
-	}
-	_, err = d.cluster.Kubectl(ctx, []byte(strings.Join(documents, "\n---\n")), "apply", "-f", "-")
-	return err
+	return d.cluster.Apply(ctx, documents)
 }
 
-const kinds = "forgejoinstances,forgejoorganizations,forgejorepositories"
+const kinds = "forgejo"
 
 func (d *demo) awaitReady(ctx context.Context) error {
 	if _, err := d.cluster.Kubectl(ctx, nil, "wait", kinds, "--all", "-A", "--for=condition=Ready", "--timeout=2m"); err != nil {
@@ -160,7 +145,7 @@ var creation = regexp.MustCompile(`"POST /api/v1/orgs/[^/ ]+/repos [^"]*" 201 .*
 
 // show prints the outcome, and fails unless Gitea's own log shows that every replica took part.
 func (d *demo) show(ctx context.Context) error {
-	table, err := d.cluster.Kubectl(ctx, nil, "get", "forgejorepositories", "-A")
+	table, err := d.cluster.Kubectl(ctx, nil, "get", "forgejo", "-n", "team-a")
 	if err != nil {
 		return err
 	}
@@ -168,7 +153,7 @@ func (d *demo) show(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("forgefleet status: %w: %s", err, status)
 	}
-	fmt.Printf("\n$ kubectl get forgejorepositories -A\n%s\n$ forgefleet status\n%s\nRepositories created, by Gitea's access log:\n", table, status)
+	fmt.Printf("\n$ kubectl get forgejo -n team-a\n%s\n$ forgefleet status\n%s\nRepositories created, by Gitea's access log:\n", table, status)
 
 	log, err := os.ReadFile(d.gitea.AccessLogPath)
 	if err != nil {

@@ -142,7 +142,7 @@ func (p *pass) explainClash(ctx context.Context, name string, refusal error) err
 	if err != nil || account.ID == p.status.ID {
 		return refusal
 	}
-	return stalled(v1alpha1.ReasonAlreadyExists, "another user or organization has the name %s; choose another spec.name", account.Login)
+	return stalled(v1alpha1.ReasonAlreadyExists, "a user or an organization already has the name %s; choose another spec.name", account.Login)
 }
 
 // profile returns what the server has, overlaid with what the spec sets.

@@ -58,7 +58,8 @@ spec:
           metadata:
             type: object
           spec:
-            default: {}
+            default:
+              type: Local
             description: ForgejoUserSpec describes a user.
             properties:
               active:

@@ -134,6 +134,21 @@ func (c *Cluster) addUser(kubeconfig, name string, groups ...string) (*rest.Conf
 	return user.Config(), os.WriteFile(kubeconfig, data, 0o600)
 }
 
+// StartNamespaceController lets namespaces really be deleted. It returns nil if
+// KUBEBUILDER_ASSETS provides the API server, but no kube-controller-manager beside it.
+func (c *Cluster) StartNamespaceController() (*Process, error) {
+	apiServer, err := filepath.EvalSymlinks(c.plane.APIServer.Path)
+	if err != nil {
+		return nil, err
+	}
+	program := filepath.Join(filepath.Dir(apiServer), "kube-controller-manager")
+	if _, err := os.Stat(program); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	cmd := exec.Command(program, "--kubeconfig", c.Kubeconfig, "--controllers=namespace-controller", "--leader-elect=false", "--secure-port=0")
+	return startProcess(cmd, filepath.Join(c.dir, "kube-controller-manager.log"))
+}
+
 // Stop ends the API server and etcd.
 func (c *Cluster) Stop() { _ = c.plane.Stop() }
 

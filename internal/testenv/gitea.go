@@ -62,8 +62,8 @@ FILE_NAME = access.log
 type Gitea struct {
 	*Process
 	URL string
-	// Password and Token are the AdminUser's.
-	Password, Token string
+	// Admin is a site admin, whose Password and Token these are.
+	Admin, Password, Token string
 	// AccessLogPath has a line for each request, with its User-Agent.
 	AccessLogPath string
 
@@ -84,7 +84,7 @@ func StartGitea(ctx context.Context, dir string) (*Gitea, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gitea{URL: "http://" + address, Password: rand.Text()[:16], AccessLogPath: filepath.Join(dir, "access.log"), program: program, dir: dir}
+	g := &Gitea{URL: "http://" + address, Admin: AdminUser, Password: rand.Text()[:16], AccessLogPath: filepath.Join(dir, "access.log"), program: program, dir: dir}
 	_, port, _ := net.SplitHostPort(address)
 	config := strings.NewReplacer("{user}", account.Username, "{dir}", dir, "{port}", port).Replace(giteaConfig)
 	if err := os.MkdirAll(filepath.Join(dir, "data"), 0o700); err != nil {
@@ -137,6 +137,12 @@ func (g *Gitea) IssueToken(ctx context.Context, username, scopes string) (string
 	return g.admin(ctx, "admin", "user", "generate-access-token", "--username", username, "--token-name", "t"+rand.Text(), "--scopes", scopes, "--raw")
 }
 
+// AddLoginSource adds a source for external users. The first has the id 1, and nothing ever answers for it.
+func (g *Gitea) AddLoginSource(ctx context.Context, name string) error {
+	_, err := g.admin(ctx, "admin", "auth", "add-smtp", "--name", name, "--host", "127.0.0.1", "--port", "1", "--active=false")
+	return err
+}
+
 // A StatusError is an HTTP status other than success.
 type StatusError struct {
 	Status int
@@ -152,7 +158,10 @@ func (g *Gitea) Call(ctx context.Context, method, path, body string, out any) er
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Authorization", "token "+g.Token)
+	// Only a password opens a user's tokens.
+	if req.Header.Set("Authorization", "token "+g.Token); strings.HasPrefix(path, "/users/") && strings.Contains(path, "/tokens") {
+		req.SetBasicAuth(g.Admin, g.Password)
+	}
 	req.Header.Set("Content-Type", "application/json")
 	data, err := fetch(req)
 	if err != nil || out == nil {

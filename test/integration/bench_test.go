@@ -60,8 +60,8 @@ func (b *bench) configure(fields ...string) {
 
 func period(d string) string { return fmt.Sprintf(`"resyncPeriod":%q`, d) }
 
-// apply creates repositories as fast as the API server takes them.
-func (x *tenant) apply(prefix string, n int) error {
+// applyBulk creates repositories as fast as the API server takes them.
+func (x *tenant) applyBulk(prefix string, n int) error {
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range n {
@@ -143,7 +143,7 @@ func TestBenchBacklog(t *testing.T) {
 	b.prober = b.neighbour()
 	b.prober.ready(b.prober.createOrganization(b.prober.name, `{}`))
 	began := time.Now()
-	check(t, errors.Join(b.prober.apply("probe", benchProbes), b.apply("repo", benchRepos-benchProbes)))
+	check(t, errors.Join(b.prober.applyBulk("probe", benchProbes), b.applyBulk("repo", benchRepos-benchProbes)))
 	b.awaitAllReady(benchRepos)
 	t.Logf("creating %d repositories took %s", benchRepos, time.Since(began).Round(time.Second))
 
@@ -279,7 +279,7 @@ func (b *bench) bulkApply() {
 	b.configure(period("100000h"), defaultBudget)
 	time.Sleep(10 * time.Second)
 	applied := make(chan error, 1)
-	go func() { applied <- b.apply("bulk", 5000) }()
+	go func() { applied <- b.applyBulk("bulk", 5000) }()
 	b.timeEdits(200, 200*time.Millisecond)
 	check(b.T, <-applied)
 
@@ -297,7 +297,7 @@ func TestBenchFailingObjects(t *testing.T) {
 	b := newBench(t)
 	b.configure(period("5m"), defaultBudget)
 	b.answer(isCreate, http.StatusInternalServerError, `{"message":"broken"}`)
-	check(t, b.apply("broken", 100))
+	check(t, b.applyBulk("broken", 100))
 	// The back-off reaches five minutes after 511 s at the most.
 	time.Sleep(520 * time.Second)
 	requests, seconds := b.during(func() { time.Sleep(5 * time.Minute) })

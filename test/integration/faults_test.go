@@ -4,7 +4,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"strings"
+	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,7 +16,7 @@ import (
 type forward = func(http.ResponseWriter, string)
 
 func isCreate(r testenv.Request) bool {
-	return r.Method == http.MethodPost && (r.Path == "/orgs" || strings.HasSuffix(r.Path, "/repos"))
+	return r.Method == http.MethodPost && slices.Contains([]string{"orgs", "repos", "users", "teams", "hooks", "keys", "oauth2", "tokens"}, path.Base(r.Path))
 }
 
 func everything(testenv.Request) bool { return true }

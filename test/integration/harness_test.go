@@ -53,6 +53,8 @@ type fleet struct {
 	*testenv.Cluster
 	flags    []string
 	replicas []*testenv.Replica
+	// webhooks are the addresses of those that serve one.
+	webhooks []string
 }
 
 // Unless a test says otherwise nothing is resynced, so that each request has a known cause.
@@ -99,15 +101,15 @@ func (f *fleet) level(t *testing.T, shards int, replicas ...*testenv.Replica) te
 	return must(f.AwaitLevel(t.Context(), shards, replicas...))(t)
 }
 
-// stop ends everything, and checks what the replicas logged.
+// stop ends everything, and checks what the replicas logged and wrote.
 func (f *fleet) stop() error {
-	var problems []error
+	visible, _ := f.Kubectl(context.Background(), nil, "get", "forgejo,events", "-A", "-o", "json")
+	problems := []error{leaks("a resource or an Event", visible)}
 	for _, r := range f.replicas {
+		metrics, _ := testenv.Get(context.Background(), r.Metrics+"/metrics")
 		r.Kill()
+		problems = append(problems, leaks("a metric", string(metrics)), leaks("a log", r.Log()))
 		for line := range strings.Lines(r.Log()) {
-			if strings.Contains(line, gitea.Token) {
-				problems = append(problems, errors.New("a replica logged the token"))
-			}
 			// A report of the race detector is caught here too.
 			if !json.Valid([]byte(line)) || strings.Contains(line, "panicked") {
 				problems = append(problems, fmt.Errorf("a replica printed: %s", strings.TrimSpace(line)))
@@ -154,7 +156,9 @@ func commonFleet(t *testing.T) *fleet {
 		f := must(startCluster(t.Context(), "--shards", "4"))(t)
 		common = f
 		check(t, f.InstallCRDs(t.Context()))
-		f.level(t, 4, f.start(t), f.start(t))
+		f.webhooks = []string{must(testenv.FreeAddress())(t), must(testenv.FreeAddress())(t)}
+		f.configureWebhook(t)
+		f.level(t, 4, f.start(t, "--webhook-bind-address", f.webhooks[0]), f.start(t, "--webhook-bind-address", f.webhooks[1]))
 	})
 	if common == nil || len(common.replicas) < 2 {
 		t.Fatal("the common fleet did not start")

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,10 +44,18 @@ func run(m *testing.M) (code int, err error) {
 	if out, err := exec.Command("go", append(build, "../../cmd/forgefleet")...).CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building forgefleet: %w\n%s", err, out)
 	}
-	if gitea, err = testenv.StartGitea(context.Background(), filepath.Join(scratch, "gitea")); err != nil {
-		return 0, err
+	if conformance {
+		if gitea, err = namedServer(); err != nil {
+			return 0, err
+		}
+		defer func() { err = errors.Join(err, removeLeftovers()) }()
+	} else {
+		if gitea, err = testenv.StartGitea(context.Background(), filepath.Join(scratch, "gitea")); err != nil {
+			return 0, err
+		}
+		defer gitea.Kill()
 	}
-	defer gitea.Kill()
+	remember(gitea.Token, gitea.Password)
 
 	code = m.Run()
 	if common != nil {

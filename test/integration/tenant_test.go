@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,17 +39,26 @@ var serial atomic.Int64
 
 func unique(prefix string) string { return fmt.Sprintf("%s%d", prefix, serial.Add(1)) }
 
+// tenantPrefix starts the name of everything that the tests make on the server.
+var tenantPrefix = "team"
+
 // bareTenant has a namespace, a token and a proxy. Its instance is yet to be created.
-func bareTenant(t *testing.T, f *fleet) *tenant {
-	x := &tenant{T: t, fleet: f, name: unique("team")}
-	x.proxy = x.newProxy(gitea.URL)
+func bareTenant(t *testing.T, f *fleet) *tenant { return tenantOn(t, f, gitea.URL) }
+
+func tenantOn(t *testing.T, f *fleet, server string) *tenant {
+	x := &tenant{T: t, fleet: f, name: unique(tenantPrefix)}
+	x.proxy = x.newProxy(server)
 	x.proxy.Start()
 	x.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: x.name}})
 	x.setSecret("token", "token", gitea.Token+"\n")
 	x.instance = &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: x.name}, Spec: v1alpha1.ForgejoInstanceSpec{
 		URL: x.proxy.URL + "/api/v1/", Tenancy: v1alpha1.TenancyOpen, RateLimit: v1alpha1.RateLimit{QPS: 500, Burst: 100},
-		TokenSecretRef: v1alpha1.SecretKeyReference{Namespace: x.name, Name: "token"},
+		TokenSecretRef:     v1alpha1.SecretKeyReference{Namespace: x.name, Name: "token"},
+		BasicAuthSecretRef: &v1alpha1.SecretReference{Namespace: x.name, Name: "admin"},
 	}}
+	x.create(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: x.name, Name: "admin"}, StringData: map[string]string{"username": gitea.Admin, "password": gitea.Password + "\r\n"},
+	})
 	if f == common {
 		t.Cleanup(func() {
 			if t.Failed() {
@@ -131,18 +142,12 @@ func (x *tenant) readyRepository(name, spec string) *v1alpha1.ForgejoRepository 
 
 func (x *tenant) createRepository(name, spec string) *v1alpha1.ForgejoRepository {
 	x.Helper()
-	repo := x.repository(name)
-	check(x.T, json.Unmarshal([]byte(spec), &repo.Spec))
-	x.create(repo)
-	return repo
+	return add(x, x.repository(name), spec)
 }
 
 func (x *tenant) createOrganization(name, spec string) *v1alpha1.ForgejoOrganization {
 	x.Helper()
-	org := x.organization(name)
-	check(x.T, json.Unmarshal([]byte(spec), &org.Spec))
-	x.create(org)
-	return org
+	return add(x, x.organization(name), spec)
 }
 
 func (x *tenant) create(obj client.Object) {
@@ -157,7 +162,7 @@ func (x *tenant) patch(obj client.Object, patch string) {
 
 func (x *tenant) edit(obj client.Object, spec string) {
 	x.Helper()
-	x.patch(obj, `{"spec":`+spec+`}`)
+	x.patch(obj, `{"spec":`+string(x.asJSON(spec))+`}`)
 }
 
 // annotate sets an annotation, or removes it if the value is empty.
@@ -275,7 +280,7 @@ func (x *tenant) wrote(since time.Time, want ...string) {
 // byHand does something in Gitea behind the operator's back. "~" stands for the tenant's name.
 func (x *tenant) byHand(method, path, body string) {
 	x.Helper()
-	check(x.T, gitea.Call(x.Context(), method, x.expand(path), x.expand(body), nil))
+	check(x.T, gitea.Call(x.Context(), method, x.expand(path), string(x.asJSON(body)), nil))
 }
 
 func (x *tenant) expand(text string) string { return strings.ReplaceAll(text, "~", x.name) }
@@ -287,15 +292,25 @@ func (x *tenant) has(path, fields string) {
 }
 
 func (x *tenant) compare(path, fields string) error {
-	var got, want map[string]json.RawMessage
-	if err := errors.Join(gitea.Call(x.Context(), http.MethodGet, x.expand(path), "", &got), json.Unmarshal([]byte(x.expand(fields)), &want)); err != nil {
+	var got json.RawMessage
+	if err := gitea.Call(x.Context(), http.MethodGet, x.expand(path), "", &got); err != nil {
 		return err
 	}
+	return x.includes(path, got, fields)
+}
+
+// includes returns nil if the JSON object has the fields. The order of a list does not count.
+func (x *tenant) includes(what string, object json.RawMessage, fields string) error {
+	var got, want map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(object, &got), json.Unmarshal(x.asJSON(fields), &want)); err != nil {
+		return err
+	}
+	anyOrder := cmpopts.SortSlices(func(a, b any) bool { return fmt.Sprint(a) < fmt.Sprint(b) })
 	var problems []error
 	for field, value := range want {
 		var a, b any
 		_, _ = json.Unmarshal(got[field], &a), json.Unmarshal(value, &b)
-		problems = append(problems, expect(a == b, "%s has %s = %s, want %s", path, field, got[field], value))
+		problems = append(problems, expect(cmp.Equal(a, b, anyOrder), "%s has %s = %s, want %s", what, field, got[field], value))
 	}
 	return errors.Join(problems...)
 }
