@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,14 +32,22 @@ type credentialCase struct {
 	works func(x *tenant, secret map[string]string) bool
 }
 
-// accepted reports whether the server takes a request's credentials.
-func (x *tenant) accepted(method, path, body string, authorize func(*http.Request)) bool {
-	req := must(http.NewRequestWithContext(x.Context(), method, gitea.URL+path, strings.NewReader(body)))(x.T)
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	authorize(req)
+// signIn sends a GET, or a POST if there is a form, with the credentials that authorize adds.
+func (x *tenant) signIn(path string, form url.Values, authorize func(*http.Request)) (status int, body string) {
+	req := must(http.NewRequestWithContext(x.Context(), http.MethodGet, gitea.URL+path, strings.NewReader(form.Encode())))(x.T)
+	if authorize(req); form != nil {
+		req.Method = http.MethodPost
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
 	resp := must(http.DefaultTransport.RoundTrip(req))(x.T)
-	check(x.T, resp.Body.Close())
-	return resp.StatusCode == http.StatusOK
+	defer func() { _ = resp.Body.Close() }()
+	return resp.StatusCode, string(must(io.ReadAll(resp.Body))(x.T))
+}
+
+// isUser reports whether the credentials sign that user in.
+func (x *tenant) isUser(name string, authorize func(*http.Request)) bool {
+	status, body := x.signIn("/api/v1/user", nil, authorize)
+	return status == http.StatusOK && x.field([]byte(body), "login") == name
 }
 
 // keyIsIn stands in for an SSH session, which the test server does not offer.
@@ -51,13 +60,17 @@ func keyIsIn(list string) func(*tenant, map[string]string) bool {
 
 var credentialCases = []credentialCase{
 	{"AccessToken", "it", "userRef: {name: ~-bot}, scopes: ['read:user'], gracePeriod: 0s", "token", "/users/~-bot/tokens", func(x *tenant, secret map[string]string) bool {
-		return secret["username"] == x.name+"-bot" && x.accepted(http.MethodGet, "/api/v1/user", "", func(r *http.Request) { r.Header.Set("Authorization", "token "+secret["token"]) })
+		return x.isUser(secret["username"], func(r *http.Request) { r.Header.Set("Authorization", "token "+secret["token"]) })
 	}},
 	{"User", "~-ada", "type: Local", "password", "", func(x *tenant, secret map[string]string) bool {
-		return x.accepted(http.MethodGet, "/api/v1/user", "", func(r *http.Request) { r.SetBasicAuth(secret["username"], secret["password"]) })
+		return x.isUser(secret["username"], func(r *http.Request) { r.SetBasicAuth(secret["username"], secret["password"]) })
 	}},
 	{"OAuth2Application", "it", "userRef: {name: ~-bot}, redirectURIs: ['a:b']", "client-secret", "", func(x *tenant, secret map[string]string) bool {
-		return x.accepted(http.MethodPost, "/login/oauth/introspect", "token=x", func(r *http.Request) { r.SetBasicAuth(secret["client-id"], secret["client-secret"]) })
+		// The server checks the secret first, and only then finds that the code is none of its own.
+		_, answer := x.signIn("/login/oauth/access_token", url.Values{"grant_type": {"authorization_code"}, "code": {"none"}}, func(r *http.Request) {
+			r.SetBasicAuth(secret["client-id"], secret["client-secret"])
+		})
+		return strings.Contains(answer, "client is not authorized")
 	}},
 	{"DeployKey", "it", "repositoryRef: {name: site}, gracePeriod: 0s", "ssh-privatekey", "/repos/~/site/keys", keyIsIn("/repos/~/site/keys")},
 	{"UserKey", "it", "userRef: {name: ~-bot}, gracePeriod: 0s", "ssh-privatekey", "/users/~-bot/keys", keyIsIn("/users/~-bot/keys")},

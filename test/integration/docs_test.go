@@ -2,9 +2,12 @@ package integration
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/forgefleet/forgefleet/internal/operator"
 )
 
 func TestDocsCoverEveryReasonMetricAndFlag(t *testing.T) {
@@ -21,6 +24,21 @@ func TestDocsCoverEveryReasonMetricAndFlag(t *testing.T) {
 		for _, match := range found {
 			if name := match[1]; name != "Ready" && name != "--help" && !strings.Contains(read(tc.page), "`"+name+"`") {
 				t.Errorf("%s does not mention %s", tc.page, name)
+			}
+		}
+	}
+}
+
+func TestDocsLinksLeadSomewhereAndEveryKindHasAPage(t *testing.T) {
+	for _, kind := range operator.Kinds() {
+		must(os.Stat("../../docs/kinds/" + strings.ToLower(strings.TrimPrefix(kind, "Forgejo")) + ".md"))(t)
+	}
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/kinds/*.md"} {
+		for _, page := range must(filepath.Glob("../../" + pattern))(t) {
+			for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+					t.Errorf("%s links to %s", page, link[1])
+				}
 			}
 		}
 	}
