@@ -56,7 +56,7 @@ const (
 	ReasonNotFound                = "NotFound"
 	ReasonDrifted                 = "Drifted"
 	ReasonMigrationFailed         = "MigrationFailed"
-	ReasonCredentialLost          = "CredentialLost"
+	ReasonCredentialLost          = "CredentialLost" //nolint:gosec // It is a reason.
 
 	ReasonShardsUnheld = "ShardsUnheld"
 	ReasonResharding   = "Resharding"

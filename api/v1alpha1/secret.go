@@ -2,8 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// LabelCredential, as "true", marks a Secret that the resources in its namespace may read.
-const LabelCredential = "forgefleet.io/credential"
+// LabelCredential marks, with "true", a Secret that the resources in its namespace may read.
+const LabelCredential = "forgefleet.io/credential" //nolint:gosec // It is a label.
 
 // SecretName is the name of a Secret in the resource's namespace.
 // +kubebuilder:validation:MaxLength=253

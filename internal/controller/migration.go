@@ -187,9 +187,9 @@ func (r *repository) checkRoom(ctx context.Context) error {
 // queued polls the less often the more of its namespace wait. Each namespace then has the
 // same chance at a free place, and a long queue costs no more than a short one.
 func (r *repository) queued() *problem {
-	waiters := time.Duration(max(2, r.pass.repositories.Held(queuedIn(r.obj.Namespace))))
+	mean := time.Duration(max(2, r.pass.repositories.Held(queuedIn(r.obj.Namespace)))) * time.Second
 	return waiting(v1alpha1.ReasonMigrationQueued, "the server is running as many imports as spec.migrations.maxConcurrent of %s allows; this one starts when another ends",
-		instanceName(r.pass.instance.Name)).polling(waiters*time.Second/2 + rand.N(waiters*time.Second)) //nolint:gosec // It is jitter.
+		instanceName(r.pass.instance.Name)).polling(mean/2 + rand.N(mean)) //nolint:gosec // It is jitter.
 }
 
 // reportMigration writes an import's outcome into the status of the resource, as that was when

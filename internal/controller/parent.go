@@ -55,13 +55,12 @@ func repositoryKey(obj client.Object, ref *v1alpha1.RepositoryReference) types.N
 }
 
 // liveIn declares the parent: whichever of the references is set.
-func (p *pass) liveIn(repository *v1alpha1.RepositoryReference, organization, user *v1alpha1.Reference) *parent {
+func (p *pass) liveIn(repository *v1alpha1.RepositoryReference, organization, user *v1alpha1.Reference) {
 	if p.parent = (&parent{pass: p}); repository != nil {
 		p.parent.repository = repositoryKey(p.subject.obj, repository)
 	} else {
 		p.parent.account = p.referToOwner(organization, user)
 	}
-	return p.parent
 }
 
 func (pa *parent) need() string { return repositoryKind.resource(pa.repository) }

@@ -39,7 +39,8 @@ func (x *tenant) signIn(path string, form url.Values, authorize func(*http.Reque
 		req.Method = http.MethodPost
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	resp := must(http.DefaultTransport.RoundTrip(req))(x.T)
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	check(x.T, err)
 	defer func() { _ = resp.Body.Close() }()
 	return resp.StatusCode, string(must(io.ReadAll(resp.Body))(x.T))
 }

@@ -36,8 +36,8 @@ func (s *source) migrate(options string) string {
 	return "migrate: {cloneAddr: '" + s.proxy.URL + "/~/source.git', credentialsSecretRef: {name: source}, " + options + "}"
 }
 
-// keep holds the clones of the path until the function is called, which lets them succeed or fail.
-func (s *source) keep(path string) func(succeed bool) {
+// keep holds the clones until the function is called, which lets them succeed or fail.
+func (s *source) keep() func(succeed bool) {
 	released, succeeds := make(chan struct{}), false
 	var once sync.Once
 	release := func(succeed bool) {
@@ -48,10 +48,7 @@ func (s *source) keep(path string) func(succeed bool) {
 		})
 	}
 	s.x.Cleanup(func() { release(false) })
-	s.proxy.Inject(func(w http.ResponseWriter, r testenv.Request, _ forward) bool {
-		if !strings.Contains(r.Path, path) {
-			return false
-		}
+	s.proxy.Inject(func(w http.ResponseWriter, _ testenv.Request, _ forward) bool {
 		s.waiting.Add(1)
 		defer s.waiting.Add(-1)
 		if <-released; !succeeds {
@@ -125,7 +122,7 @@ func TestMigrationsAreLongOperations(t *testing.T) {
 	}
 
 	step("they hold no worker and no open request, and keep to the limit", "migrations: {maxConcurrent: 3}, rateLimit: {maxInFlight: 1}", func(x *tenant, s *source) {
-		release, began := s.keep("source.git"), time.Now()
+		release, began := s.keep(), time.Now()
 		var repos []*v1alpha1.ForgejoRepository
 		for i := range 5 {
 			repos = append(repos, x.createRepository(fmt.Sprint("copy", i), s.migrate("")))
@@ -153,7 +150,7 @@ func TestMigrationsAreLongOperations(t *testing.T) {
 	})
 
 	step("SIGTERM hands over at once and lets it finish", "", func(x *tenant, s *source) {
-		release, began := s.keep("source.git"), time.Now()
+		release, began := s.keep(), time.Now()
 		repo := x.createRepository("copy", s.migrate("wiki: true"))
 		leaving, other := runner(x, repo)
 		s.awaitClones(1)
@@ -192,7 +189,7 @@ func TestMigrationsAreLongOperations(t *testing.T) {
 	}
 
 	step("after kill -9 the next holder finishes it", "", func(x *tenant, s *source) {
-		release, began := s.keep("source.git"), time.Now()
+		release, began := s.keep(), time.Now()
 		repo := x.createRepository("copy", s.migrate(""))
 		kill(x, s, repo)
 		x.has("/repos/~/copy", "empty: true")
@@ -204,7 +201,7 @@ func TestMigrationsAreLongOperations(t *testing.T) {
 	})
 
 	step("after kill -9 a leftover goes only after the deadline, and only if it is empty and its own", "migrations: {timeout: 25s, maxConcurrent: 3}", func(x *tenant, s *source) {
-		release, began := s.keep("source.git"), time.Now()
+		release, began := s.keep(), time.Now()
 		empty, filled, foreign := x.createRepository("empty", s.migrate("")), x.createRepository("filled", s.migrate("wiki: true")), x.createRepository("foreign", s.migrate(""))
 		kill(x, s, empty, filled, foreign)
 		deadline := empty.Status.Migration.Deadline.Time

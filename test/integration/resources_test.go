@@ -90,11 +90,11 @@ func (x *tenant) staysQuiet(obj client.Object) {
 		check(x.T, x.fleet.Client.List(x.Context(), &secrets, client.InNamespace(x.name)))
 		status := reflect.ValueOf(obj.DeepCopyObject()).Elem().FieldByName("Status")
 		status.FieldByName("ObservedAnnotations").SetZero()
-		state := string(must(json.Marshal(status.Interface()))(x.T))
+		state := must(json.Marshal(status.Interface()))(x.T)
 		for _, secret := range secrets.Items {
-			state += " " + secret.Name + "@" + secret.ResourceVersion
+			state = fmt.Append(state, " ", secret.Name, "@", secret.ResourceVersion)
 		}
-		return state
+		return string(state)
 	}
 	before, began := snapshot(), time.Now()
 	x.resync(obj)
