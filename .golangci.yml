@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [bench]
+  build-tags: [bench, e2e]
 linters:
   default: standard
   enable:

@@ -1,4 +1,5 @@
 BIN := .tools/bin
+CHART := charts/forgefleet
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 
 # RACE=1 runs the tests, and the replicas that they start, under the race detector.
@@ -6,18 +7,28 @@ RACE ?=
 # Passed on to go test, such as TESTFLAGS='-run Adopt -v'.
 TESTFLAGS ?=
 
+# The image's name, and its platforms. The tag defaults to the one that the chart looks for.
+IMAGE ?= ghcr.io/forgefleet/forgefleet:$(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
+PLATFORMS ?= linux/amd64 linux/arm64
+
+# Everything is compiled as the image is, so that one build cache serves all. Only the race detector needs cgo.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+HELM := $(or $(HELM_BIN),$(BIN)/helm)
+STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
+
 # The linter caches findings with their paths, which are wrong in another checkout.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test conformance bench lint generate check-generated tools servers clean
+.PHONY: help build demo demo-check test conformance e2e bench binaries image push dist lint generate check-generated tools servers helm clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/forgefleet
 	@echo "building bin/forgefleet; the first time takes a few minutes"
-	@go build -ldflags '-X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)' -o bin/forgefleet ./cmd/forgefleet
+	@go build -ldflags '$(STAMP)' -o bin/forgefleet ./cmd/forgefleet
 
 demo: bin/demo ## Run three replicas against a local API server and Gitea, until Ctrl-C
 	@exec bin/demo
@@ -28,11 +39,34 @@ demo-check: bin/demo ## Run the demo, and exit once every example is Ready
 bin/demo: servers build
 	@go build -o $@ ./hack/demo
 
-test: servers ## Run all tests, against a real API server and Gitea
-	go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
+test: servers helm ## Run all tests, against a real API server and Gitea
+	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
+	go -C hack/tools/image test $(TESTFLAGS) ./...
 
 conformance: servers ## Run the kinds' tests against the server that FORGEJO_URL names; see docs/development.md
 	CONFORMANCE=1 go test -timeout 30m -parallel 4 -count=1 -v -run '^TestKinds' $(TESTFLAGS) ./test/integration
+
+e2e: servers helm ## Install the chart on a real one-node cluster and test it; needs root, see docs/development.md
+	@hack/e2e.sh $(TESTFLAGS)
+
+binaries:
+	@for platform in $(PLATFORMS); do \
+	  echo "building dist/$$platform/forgefleet"; \
+	  GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w $(STAMP)' -o dist/$$platform/forgefleet ./cmd/forgefleet || exit; \
+	done
+
+PACK = go -C hack/tools/image run . -name '$(IMAGE)' -version '$(VERSION)'
+PACKED = $(foreach platform,$(PLATFORMS),'$(platform)=$(CURDIR)/dist/$(platform)/forgefleet')
+
+image: binaries ## Build the image as dist/forgefleet-image.tar, with no Docker
+	$(PACK) -o '$(CURDIR)/dist/forgefleet-image.tar' $(PACKED)
+
+push: binaries ## Build the image and push it: make push IMAGE=registry.example.com/forgefleet:0.1.0
+	$(if $(filter file,$(origin IMAGE)),$(error name a registry of your own, as in make push IMAGE=registry.example.com/forgefleet:0.1.0))
+	$(PACK) -push $(PACKED)
+
+dist: image helm ## Put the binaries, the image and the packaged chart into dist/
+	$(HELM) package $(CHART) --destination dist
 
 bench: servers ## Measure latencies and ratios on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration
@@ -40,12 +74,16 @@ bench: servers ## Measure latencies and ratios on a fleet of four; takes about 2
 lint: ## Run golangci-lint and go vet
 	@hack/install-tools.sh golangci-lint
 	$(BIN)/golangci-lint run
-	go vet -tags bench ./...
+	go vet -tags bench,e2e ./...
+	for module in dashboards image; do (cd hack/tools/$$module && $(CURDIR)/$(BIN)/golangci-lint run && go vet ./...) || exit; done
 
-generate: ## Regenerate the CRDs, the deep-copy code and the field reference
+generate: helm ## Regenerate the CRDs, the deep-copy code, the dashboards and the generated docs
 	@hack/install-tools.sh controller-gen
 	$(BIN)/controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=internal/crds
 	go run ./hack/reference >docs/reference.md
+	cp internal/crds/*.yaml $(CHART)/crd/
+	go -C hack/tools/dashboards run . '$(CURDIR)/$(CHART)/dashboards'
+	$(HELM) template forgefleet $(CHART) -n forgefleet --kube-version 1.34.0 -s templates/rbac.yaml >docs/rbac.yaml
 
 check-generated: ## Fail if the generated files or go.mod are out of date
 	@hack/check-generated.sh
@@ -56,5 +94,8 @@ tools: ## Install every pinned tool into .tools
 servers:
 	@hack/install-tools.sh servers
 
-clean: ## Remove bin and .tools
-	rm -rf bin .tools
+helm:
+	@hack/install-tools.sh helm
+
+clean: ## Remove bin, dist and .tools
+	rm -rf bin dist .tools

@@ -41,7 +41,7 @@ conda_client() {
 tools: could not fetch micromamba, or its checksum was wrong. Do one of these and run make again:
   - put micromamba, mamba or conda on PATH (https://mamba.readthedocs.io); or
   - for "make demo" and "make test", set KUBEBUILDER_ASSETS to a folder with kube-apiserver 1.32
-    or later, etcd 3.6 and kubectl, and FORGEJO_BIN to a Forgejo or Gitea binary.
+    or later, etcd 3.6 and kubectl, FORGEJO_BIN to a Forgejo or Gitea binary, and HELM_BIN to Helm 4.
 END
   return 1
 }
@@ -85,7 +85,7 @@ for tool in "$@"; do
       provided etcd || from_go etcd
       ;;
     golangci-lint) from_conda golangci-lint golangci-lint=2.12.2 ;;
-    helm) from_conda helm kubernetes-helm=4.2.0 ;;
+    helm) [[ -n ${HELM_BIN:-} ]] || from_conda helm kubernetes-helm=4.2.0 ;;
     controller-gen) from_go controller-gen ;;
     *)
       say "unknown tool $tool; choose from servers, golangci-lint, helm and controller-gen"

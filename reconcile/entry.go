@@ -155,15 +155,18 @@ func (e *entry) next(obj client.Object, now time.Time) (queue.Class, time.Time) 
 			e.backOff(now)
 		}
 	}
-	retryAt := e.retryAt
+	retryAt, resyncAt := e.retryAt, e.resyncAt
+	if f := e.term.fleet; f.resyncPaused.Load() && f.usage.follows(e.lane) {
+		resyncAt = now.Add(e.period)
+	}
 	if wakeAt := e.kind.wakeAt(obj); e.failures == 0 && !e.outdated(obj) && wakeAt.After(e.attemptedAt) && (retryAt.IsZero() || wakeAt.Before(retryAt)) {
 		retryAt = wakeAt
 	}
 	// While an object backs off, its retries stand in for its resyncs.
-	if !retryAt.IsZero() && (e.failures > 0 || retryAt.Before(e.resyncAt) || !retryAt.After(now)) {
+	if !retryAt.IsZero() && (e.failures > 0 || retryAt.Before(resyncAt) || !retryAt.After(now)) {
 		return queue.Retry, retryAt
 	}
-	return queue.Resync, e.resyncAt
+	return queue.Resync, resyncAt
 }
 
 // due is the work that the object's state calls for. A version that is known to be

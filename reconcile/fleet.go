@@ -25,19 +25,20 @@ import (
 
 // A Fleet is one replica's part in a sharded operator.
 type Fleet struct {
-	opts        Options
-	config      *rest.Config
-	watchClient *http.Client
-	client      client.Client
-	member      *member.Member
-	coordinator *shard.Coordinator
-	ledger      *ratelimit.Ledger
-	queue       *queue.Queue[*entry]
-	metrics     *metrics
-	usage       usage
-	handovers   handovers
-	operations  sync.WaitGroup
-	multipliers atomic.Pointer[map[string]int]
+	opts         Options
+	config       *rest.Config
+	watchClient  *http.Client
+	client       client.Client
+	member       *member.Member
+	coordinator  *shard.Coordinator
+	ledger       *ratelimit.Ledger
+	queue        *queue.Queue[*entry]
+	metrics      *metrics
+	usage        usage
+	handovers    handovers
+	operations   sync.WaitGroup
+	resyncPaused atomic.Bool
+	multipliers  atomic.Pointer[map[string]int]
 
 	// These are fixed once Run is called.
 	kinds     []*kind
@@ -128,9 +129,20 @@ func (f *Fleet) SetTenantLimit(n int) { f.queue.SetTenantLimit(n) }
 // SetResyncMultipliers multiplies the resync periods of objects, by their [Kind.Lane].
 // Every replica must be told the same.
 func (f *Fleet) SetResyncMultipliers(multipliers map[string]int) {
-	if maps.Equal(*f.multipliers.Swap(new(maps.Clone(multipliers))), multipliers) {
-		return
+	if !maps.Equal(*f.multipliers.Swap(new(maps.Clone(multipliers))), multipliers) {
+		f.reschedule()
 	}
+}
+
+// PauseResync stops or resumes the resyncs of the objects whose [Kind.Lane] is a server.
+// Those that fall due meanwhile are made up for afterwards.
+func (f *Fleet) PauseResync(paused bool) {
+	if f.resyncPaused.Swap(paused) != paused {
+		f.reschedule()
+	}
+}
+
+func (f *Fleet) reschedule() {
 	f.eachTerm(func(t *term) {
 		for _, e := range t.entries {
 			e.schedule()

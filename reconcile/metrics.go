@@ -42,7 +42,7 @@ type metrics struct {
 
 func newMetrics(f *Fleet) *metrics {
 	buckets := []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300, 1800}
-	return &metrics{
+	m := &metrics{
 		fleet: f,
 		editLatency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "forgefleet_edit_latency_seconds", Help: "Time from seeing an edit to the end of its first attempt.", Buckets: buckets,
@@ -54,6 +54,11 @@ func newMetrics(f *Fleet) *metrics {
 			Name: "forgefleet_handovers_total", Help: "Shards that this replica began to serve, by cause.",
 		}, []string{"cause"}),
 	}
+	// A series that appears with its first count shows no increase.
+	for _, cause := range []string{"rebalance", "shutdown", "failure", "unheld", "resumed"} {
+		m.handovers.WithLabelValues(cause)
+	}
+	return m
 }
 
 // Collector returns the fleet's metrics. Register it after the kinds.

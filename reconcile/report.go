@@ -106,6 +106,12 @@ func (u *usage) follow(servers iter.Seq[string]) (dropped []string) {
 	return dropped
 }
 
+func (u *usage) follows(server string) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.servers[server] != nil
+}
+
 // count adds a finished attempt.
 func (u *usage) count(server string, class queue.Class, requests int32) {
 	u.mu.Lock()

@@ -58,6 +58,8 @@ const (
 	ReasonMigrationFailed         = "MigrationFailed"
 	ReasonCredentialLost          = "CredentialLost" //nolint:gosec // It is a reason.
 
-	ReasonShardsUnheld = "ShardsUnheld"
-	ReasonResharding   = "Resharding"
+	ReasonShardsUnheld      = "ShardsUnheld"
+	ReasonDegraded          = "Degraded"
+	ReasonReplicaCapReached = "ReplicaCapReached"
+	ReasonResharding        = "Resharding"
 )

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // ShardPoolName is the name of a cluster's only ShardPool.
 const ShardPoolName = "forgefleet"
@@ -13,11 +16,44 @@ type ShardPoolSpec struct {
 	// +kubebuilder:validation:Maximum=256
 	Shards int32 `json:"shards"`
 
+	// ObjectsPerReplica has the pool size its Deployment to ceil(objects / this) + warm. The default,
+	// 0, leaves the size alone.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	ObjectsPerReplica int32 `json:"objectsPerReplica,omitempty"`
+
+	// Warm is the number of spare replicas, so that losing that many still leaves enough.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=256
+	// +optional
+	Warm int32 `json:"warm,omitempty"`
+
+	// MaxReplicas caps that size. The default, 0, is no cap.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxReplicas int32 `json:"maxReplicas,omitempty"`
+
 	// MaxReconcilesPerTenant is how many reconciles one namespace may run at once on one
 	// replica; more wait. The default, 0, is no cap.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MaxReconcilesPerTenant int32 `json:"maxReconcilesPerTenant,omitempty"`
+
+	// MaxDegraded is the number, or the percentage rounded down, of the Deployment's replicas that may
+	// be missing. Past it resync pauses, and edits go on. By default resync never pauses.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=4
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 1000000 : self.matches('^([0-9]{1,2}|100)%$')",message="must be a number such as 1, or a percentage such as 25%"
+	// +optional
+	MaxDegraded *intstr.IntOrString `json:"maxDegraded,omitempty"`
+
+	// UnreadyGracePeriod is how long a replica may stay unready, while the API server answers, before it
+	// fails its liveness probe. By default it never does.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 5m"
+	// +optional
+	UnreadyGracePeriod *metav1.Duration `json:"unreadyGracePeriod,omitempty"`
 }
 
 // ShardPoolStatus is the state of the fleet.
@@ -34,6 +70,24 @@ type ShardPoolStatus struct {
 	// Objects is the number of resources that the fleet reconciles, this one included.
 	// +optional
 	Objects int64 `json:"objects"`
+
+	// DesiredReplicas is the size that objectsPerReplica gives, within maxReplicas.
+	// +optional
+	DesiredReplicas int32 `json:"desiredReplicas,omitempty"`
+
+	// FreeCapacity is how many more objects the working replicas could take at objectsPerReplica each. It is
+	// negative if they have too many.
+	// +optional
+	FreeCapacity *int64 `json:"freeCapacity,omitempty"`
+
+	// ResyncPaused is true while more replicas are missing than maxDegraded allows.
+	// +optional
+	ResyncPaused bool `json:"resyncPaused,omitempty"`
+
+	// AppliedValues are the installation's values as they were last applied. Only one that changes
+	// overwrites the spec.
+	// +optional
+	AppliedValues *ShardPoolSpec `json:"appliedValues,omitempty"`
 
 	// HeldShards is the number of shards that have a live holder.
 	// +optional
@@ -69,7 +123,7 @@ type ShardPoolStatus struct {
 	// +optional
 	History []LeaseHistory `json:"history,omitempty"`
 
-	// Conditions are Ready and, while it is false, Reconciling.
+	// Conditions are Ready and, while it is false, Reconciling or Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16

@@ -50,6 +50,9 @@ that it started finish, before it exits.`,
 	cluster.addFlags(flags)
 	flags.StringVarP(&opts.Namespace, "namespace", "n", ownNamespace(), "namespace for the fleet's Leases")
 	flags.Int32Var(&opts.Shards, "shards", reconcile.DefaultShards, "number of shards, 1 to 256; used only to make the ShardPool when there is none")
+	flags.StringVar(&opts.PoolValues, "pool-values", "", `ConfigMap with a ShardPool's spec under "spec"; it takes the place of --shards, and each change of it is applied`)
+	flags.StringVar(&opts.Deployment, "deployment", "", "Deployment that runs the replicas, for the ShardPool's objectsPerReplica and maxDegraded")
+	flags.BoolVar(&opts.Autoscaled, "autoscaled", false, "never resize that Deployment, because something else does")
 	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once for each server")
 	flags.DurationVar(&opts.ResyncPeriod, "resync-period", reconcile.DefaultResyncPeriod, "how often each object is checked for drift, unless its instance says otherwise")
 	flags.DurationVar(&opts.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "silence after which others evict this replica")
@@ -62,6 +65,7 @@ that it started finish, before it exits.`,
 	flags.StringVar(&opts.Webhook.Address, "webhook-bind-address", "0", "address for the validating webhook, such as :9443, or 0 for none")
 	flags.StringVar(&opts.Webhook.CertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; without one, the replicas keep a certificate in a Secret")
 	flags.StringVar(&opts.Webhook.Configuration, "webhook-configuration", operator.FleetName, "ValidatingWebhookConfiguration whose caBundle the replicas keep")
+	flags.DurationVar(&opts.Drain, "shutdown-drain", 0, "how long to go on answering the webhook after SIGTERM, at least")
 	logging.addFlags(flags)
 	return cmd
 }
@@ -90,6 +94,7 @@ func validate(opts operator.Options) error {
 		"--renew-deadline (%s) must be below --lease-duration (%s), or a replica could still be working when its shards are taken", t.RenewDeadline, t.LeaseDuration)
 	need(t.RetryPeriod > 0 && t.RetryPeriod < t.RenewDeadline,
 		"--retry-period (%s) must be above 0 and below --renew-deadline (%s), or a replica would stop between heartbeats", t.RetryPeriod, t.RenewDeadline)
+	need(opts.Drain >= 0, "--shutdown-drain must not be negative, as %s is", opts.Drain)
 	need(opts.KubeQPS > 0, "--kube-api-qps must be above 0, not %g", opts.KubeQPS)
 	need(opts.KubeBurst >= 1, "--kube-api-burst must be at least 1, not %d", opts.KubeBurst)
 	return errors.Join(problems...)

@@ -102,13 +102,18 @@ func Register(fleet *reconcile.Fleet, opts Options) (*Controllers, error) {
 	_, errs[9] = register(c, &v1alpha1.ForgejoUserKey{}, userKeyKind, newUserKey, reconcile.Kind[*v1alpha1.ForgejoUserKey]{})
 	_, errs[10] = register(c, &v1alpha1.ForgejoAccessToken{}, tokenKind, newToken, reconcile.Kind[*v1alpha1.ForgejoAccessToken]{})
 	_, errs[11] = register(c, &v1alpha1.ForgejoOAuth2Application{}, applicationKind, newApplication, reconcile.Kind[*v1alpha1.ForgejoOAuth2Application]{})
-	return c, errors.Join(errs[:]...)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	return c, opts.Registry.Register(instanceMetrics{c})
 }
 
 // register puts a kind on the lifecycle. Of k, only how the kind is cached and placed is given.
 func register[T client.Object](c *Controllers, empty T, kind *managedKind, open func(*pass, T) external, k reconcile.Kind[T]) (*reconcile.Cache[T], error) {
 	l := lifecycle[T]{c, kind, open}
 	cache, err := reconcile.Register(c.fleet, empty, l.complete(k))
+	// A series that appears with its first count shows no increase.
+	c.metrics.corrections.WithLabelValues(kind.name)
 	c.kinds = append(c.kinds, &registeredKind{
 		managedKind: kind,
 		begin:       func(obj client.Object) *pass { return l.begin(obj.(T)) },

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
@@ -40,4 +41,23 @@ func (t countingTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	}
 	t.requests.WithLabelValues(t.instance, reconcile.ClassOf(req.Context()).String(), code).Inc()
 	return resp, err
+}
+
+// instanceMetrics tells whether each server works. Its series go with the instance.
+type instanceMetrics struct{ *Controllers }
+
+var instanceUp = prometheus.NewDesc("forgefleet_instance_up", "1 if the server answers and takes the token. It is absent for a paused instance.", []string{"forgejo_instance"}, nil)
+
+func (instanceMetrics) Describe(ch chan<- *prometheus.Desc) { ch <- instanceUp }
+
+func (m instanceMetrics) Collect(ch chan<- prometheus.Metric) {
+	for _, instance := range m.instances.List() {
+		switch instanceSubject(instance).ready().Reason {
+		case "", v1alpha1.ReasonPaused:
+		case v1alpha1.ReasonReady, v1alpha1.ReasonDeletionBlocked:
+			ch <- prometheus.MustNewConstMetric(instanceUp, prometheus.GaugeValue, 1, instance.Name)
+		default:
+			ch <- prometheus.MustNewConstMetric(instanceUp, prometheus.GaugeValue, 0, instance.Name)
+		}
+	}
 }

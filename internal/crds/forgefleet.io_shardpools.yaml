@@ -64,10 +64,34 @@ spec:
           spec:
             description: ShardPoolSpec says how the work is divided.
             properties:
+              maxDegraded:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  MaxDegraded is the number, or the percentage rounded down, of the Deployment's replicas that may
+                  be missing. Past it resync pauses, and edits go on. By default resync never pauses.
+                maxLength: 4
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be a number such as 1, or a percentage such as 25%
+                  rule: 'type(self) == int ? self >= 0 && self <= 1000000 : self.matches(''^([0-9]{1,2}|100)%$'')'
               maxReconcilesPerTenant:
                 description: |-
                   MaxReconcilesPerTenant is how many reconciles one namespace may run at once on one
                   replica; more wait. The default, 0, is no cap.
+                format: int32
+                minimum: 0
+                type: integer
+              maxReplicas:
+                description: MaxReplicas caps that size. The default, 0, is no cap.
+                format: int32
+                minimum: 0
+                type: integer
+              objectsPerReplica:
+                description: |-
+                  ObjectsPerReplica has the pool size its Deployment to ceil(objects / this) + warm. The default,
+                  0, leaves the size alone.
                 format: int32
                 minimum: 0
                 type: integer
@@ -79,6 +103,23 @@ spec:
                 maximum: 256
                 minimum: 1
                 type: integer
+              unreadyGracePeriod:
+                description: |-
+                  UnreadyGracePeriod is how long a replica may stay unready, while the API server answers, before it
+                  fails its liveness probe. By default it never does.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at least 1s, such as 5m
+                  rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    >= duration('1s')
+              warm:
+                description: Warm is the number of spare replicas, so that losing
+                  that many still leaves enough.
+                format: int32
+                maximum: 256
+                minimum: 0
+                type: integer
             required:
             - shards
             type: object
@@ -87,8 +128,75 @@ spec:
               observedGeneration: -1
             description: ShardPoolStatus is the state of the fleet.
             properties:
+              appliedValues:
+                description: |-
+                  AppliedValues are the installation's values as they were last applied. Only one that changes
+                  overwrites the spec.
+                properties:
+                  maxDegraded:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      MaxDegraded is the number, or the percentage rounded down, of the Deployment's replicas that may
+                      be missing. Past it resync pauses, and edits go on. By default resync never pauses.
+                    maxLength: 4
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number such as 1, or a percentage such as
+                        25%
+                      rule: 'type(self) == int ? self >= 0 && self <= 1000000 : self.matches(''^([0-9]{1,2}|100)%$'')'
+                  maxReconcilesPerTenant:
+                    description: |-
+                      MaxReconcilesPerTenant is how many reconciles one namespace may run at once on one
+                      replica; more wait. The default, 0, is no cap.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxReplicas:
+                    description: MaxReplicas caps that size. The default, 0, is no
+                      cap.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  objectsPerReplica:
+                    description: |-
+                      ObjectsPerReplica has the pool size its Deployment to ceil(objects / this) + warm. The default,
+                      0, leaves the size alone.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  shards:
+                    description: |-
+                      Shards is the number of parts that the replicas share out. Changing it reshards
+                      the running fleet. Replicas beyond this number have nothing to do.
+                    format: int32
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                  unreadyGracePeriod:
+                    description: |-
+                      UnreadyGracePeriod is how long a replica may stay unready, while the API server answers, before it
+                      fails its liveness probe. By default it never does.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at least 1s, such as 5m
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('1s')
+                  warm:
+                    description: Warm is the number of spare replicas, so that losing
+                      that many still leaves enough.
+                    format: int32
+                    maximum: 256
+                    minimum: 0
+                    type: integer
+                required:
+                - shards
+                type: object
               conditions:
-                description: Conditions are Ready and, while it is false, Reconciling.
+                description: Conditions are Ready and, while it is false, Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -148,6 +256,17 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              desiredReplicas:
+                description: DesiredReplicas is the size that objectsPerReplica gives,
+                  within maxReplicas.
+                format: int32
+                type: integer
+              freeCapacity:
+                description: |-
+                  FreeCapacity is how many more objects the working replicas could take at objectsPerReplica each. It is
+                  negative if they have too many.
+                format: int64
+                type: integer
               heldShards:
                 description: HeldShards is the number of shards that have a live holder.
                 format: int32
@@ -251,6 +370,10 @@ spec:
                   servers, or 1 if there is none.
                 format: int32
                 type: integer
+              resyncPaused:
+                description: ResyncPaused is true while more replicas are missing
+                  than maxDegraded allows.
+                type: boolean
               unheldShards:
                 description: UnheldShards is the number of shards that have none.
                 format: int32

@@ -12,6 +12,8 @@ import (
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,13 +45,21 @@ type Options struct {
 	KubeBurst      int
 	MetricsAddress string
 	HealthAddress  string
-	Webhook        WebhookOptions
+	// PoolValues and Deployment name objects in the namespace; see [pool.Options].
+	PoolValues, Deployment string
+	Autoscaled             bool
+	// Drain is the least time for which the servers go on answering after ctx has ended.
+	Drain   time.Duration
+	Webhook WebhookOptions
 }
 
 // Scheme returns the kinds that the operator reads and writes.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), admissionregistrationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(
+		admissionregistrationv1.AddToScheme(scheme), appsv1.AddToScheme(scheme), autoscalingv1.AddToScheme(scheme),
+		coordinationv1.AddToScheme(scheme), corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
+	); err != nil {
 		panic(err) // Only a conflict between them could cause it.
 	}
 	return scheme
@@ -79,7 +89,9 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	if err := preflight(ctx, kube, config.Host, opts.Namespace); err != nil {
 		return unlessStopped(ctx, err)
 	}
-	shardPool, err := pool.Open(ctx, kube, opts.Namespace, opts.Shards)
+	shardPool, err := pool.Open(ctx, kube, pool.Options{
+		Namespace: opts.Namespace, Shards: opts.Shards, Values: opts.PoolValues, Deployment: opts.Deployment, Autoscaled: opts.Autoscaled,
+	})
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -104,7 +116,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	if err != nil {
 		return err
 	}
-	poolController, err := shardPool.Register(fleet)
+	poolController, err := shardPool.Register(fleet, config, registry)
 	if err != nil {
 		return err
 	}
@@ -117,13 +129,23 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		return unlessStopped(ctx, err)
 	}
 	registry.MustRegister(fleet.Collector())
+	live := &liveness{ready: fleet.Ready, grace: shardPool.UnreadyGracePeriod, ask: func(ctx context.Context) error {
+		return kube.Get(ctx, client.ObjectKey{Name: v1alpha1.ShardPoolName}, &v1alpha1.ShardPool{})
+	}}
 	servers.fleet.Store(fleet)
+	servers.liveness.Store(live)
 
 	log.Info("Starting", "version", version.String(), "namespace", opts.Namespace, "shards", shardPool.Shards(), "workers", opts.Workers)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return fleet.Run(ctx) })
 	group.Go(func() error { return poolController.Run(ctx) })
 	group.Go(func() error { return keepCertificate(ctx) })
+	group.Go(func() error {
+		live.run(ctx)
+		// The API server goes on calling the webhook until it hears that this pod is ending.
+		time.Sleep(opts.Drain)
+		return nil
+	})
 	return group.Wait()
 }
 

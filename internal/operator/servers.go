@@ -21,9 +21,10 @@ import (
 
 // servers are a replica's HTTP servers. They start first and stop last.
 type servers struct {
-	fleet   atomic.Pointer[reconcile.Fleet] // nil during start-up
-	all     []*http.Server
-	running sync.WaitGroup
+	fleet    atomic.Pointer[reconcile.Fleet] // nil during start-up
+	liveness atomic.Pointer[liveness]        // likewise
+	all      []*http.Server
+	running  sync.WaitGroup
 }
 
 // listen serves the handler and returns its address, or nil if that is "0".
@@ -47,16 +48,25 @@ func (s *servers) listen(ctx context.Context, flag, address string, handler http
 }
 
 func (s *servers) close() {
+	// A request that has arrived gets its answer.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
 	for _, server := range s.all {
+		_ = server.Shutdown(ctx)
 		_ = server.Close()
 	}
 	s.running.Wait()
 }
 
-// health answers /livez as long as the process runs: a restart would not bring back an
-// API server, and would cost the caches.
 func (s *servers) health() http.Handler {
 	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
+	live := func(w http.ResponseWriter, req *http.Request) {
+		if l := s.liveness.Load(); l != nil && l.check() != nil {
+			http.Error(w, fmt.Sprint(l.check()), http.StatusServiceUnavailable)
+		} else {
+			ok(w, req)
+		}
+	}
 	ready := func(w http.ResponseWriter, req *http.Request) {
 		if fleet := s.fleet.Load(); fleet == nil {
 			http.Error(w, "this replica is starting", http.StatusServiceUnavailable)
@@ -67,7 +77,7 @@ func (s *servers) health() http.Handler {
 		}
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /livez", ok)
+	mux.HandleFunc("GET /livez", live)
 	mux.HandleFunc("GET /readyz", ready)
 	mux.HandleFunc("GET /healthz", ready)
 	return mux

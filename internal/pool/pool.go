@@ -1,8 +1,10 @@
 // Package pool looks after the ShardPool: it makes one when there is none, hands its
-// shard count to the fleet, keeps the fleet's history in it, and reports the fleet's state.
+// settings to the fleet, keeps the fleet's history in it, reports the fleet's state, and
+// sizes the Deployment.
 package pool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -23,10 +26,24 @@ var key = client.ObjectKey{Name: v1alpha1.ShardPoolName}
 // maxHistory is the schema's bound on the history.
 const maxHistory = 256
 
+// Options say where a pool's settings come from.
+type Options struct {
+	// Namespace is the fleet's, and has the two objects below.
+	Namespace string
+	// Shards seeds a new pool, unless there are Values.
+	Shards int32
+	// Values, if set, names a ConfigMap that seeds the pool, and whose changes are applied to it.
+	Values string
+	// Deployment, if set, names the one that runs the replicas.
+	Deployment string
+	// Autoscaled means that something else sizes it.
+	Autoscaled bool
+}
+
 // A Pool is one replica's handle on the ShardPool. It is the fleet's member.History.
 type Pool struct {
-	kube      client.Client
-	namespace string
+	kube client.Client
+	opts Options
 
 	mu sync.Mutex // guards last
 	// last is the pool as last seen, from which a deleted one is made again.
@@ -42,12 +59,24 @@ func (e *ForeignError) Error() string {
 		"every replica there and run: kubectl delete shardpool %[3]s", e.Theirs, e.Ours, v1alpha1.ShardPoolName)
 }
 
-// Open claims the ShardPool for the namespace, making it with this many shards if there
-// is none. The client should have a rate limiter of its own: heartbeats depend on it.
-func Open(ctx context.Context, kube client.Client, namespace string, shards int32) (*Pool, error) {
-	p := &Pool{kube: kube, namespace: namespace, last: &v1alpha1.ShardPool{Spec: v1alpha1.ShardPoolSpec{Shards: shards}}}
+// Open claims the ShardPool for the namespace, making it if there is none. The client
+// should have a rate limiter of its own: heartbeats depend on it.
+func Open(ctx context.Context, kube client.Client, opts Options) (*Pool, error) {
+	p := &Pool{kube: kube, opts: opts, last: &v1alpha1.ShardPool{Spec: v1alpha1.ShardPoolSpec{Shards: opts.Shards}}}
+	if opts.Values != "" {
+		values, err := p.readValues(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p.last.Spec = *values
+	}
 	_, err := p.ensure(ctx)
 	return p, err
+}
+
+// UnreadyGracePeriod returns the pool's, or 0 if it has none.
+func (p *Pool) UnreadyGracePeriod() time.Duration {
+	return ptr.Deref(p.seen(nil).Spec.UnreadyGracePeriod, metav1.Duration{}).Duration
 }
 
 // Shards returns the pool's number of shards.
@@ -57,9 +86,10 @@ func (p *Pool) Shards() int { return int(p.seen(nil).Spec.Shards) }
 func (p *Pool) seen(pool *v1alpha1.ShardPool) *v1alpha1.ShardPool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if pool != nil && pool.Status.Namespace == p.namespace && (pool.UID != p.last.UID || pool.Generation >= p.last.Generation) {
+	if pool != nil && pool.Status.Namespace == p.opts.Namespace && (pool.UID != p.last.UID || pool.Generation >= p.last.Generation) {
 		merged := pool.DeepCopy()
 		merged.Status.History = merge(pool.Status.History, p.last.Status.History)
+		merged.Status.AppliedValues = cmp.Or(merged.Status.AppliedValues, p.last.Status.AppliedValues)
 		p.last = merged
 	}
 	return p.last
@@ -80,14 +110,16 @@ func (p *Pool) ensure(ctx context.Context, additions ...v1alpha1.LeaseHistory) (
 		if err != nil {
 			return err
 		}
-		if theirs := pool.Status.Namespace; theirs != "" && theirs != p.namespace {
-			return &ForeignError{Theirs: theirs, Ours: p.namespace}
+		if theirs := pool.Status.Namespace; theirs != "" && theirs != p.opts.Namespace {
+			return &ForeignError{Theirs: theirs, Ours: p.opts.Namespace}
 		}
 		history := merge(merge(pool.Status.History, last.Status.History), additions)
-		if pool.Status.Namespace == p.namespace && slices.Equal(history, pool.Status.History) {
+		if pool.Status.Namespace == p.opts.Namespace && slices.Equal(history, pool.Status.History) {
 			return nil
 		}
-		pool.Status.Namespace, pool.Status.History = p.namespace, history
+		pool.Status.Namespace, pool.Status.History = p.opts.Namespace, history
+		// A pool that is made again keeps what was changed in it since the values were applied.
+		pool.Status.AppliedValues = cmp.Or(pool.Status.AppliedValues, last.Status.AppliedValues)
 		return p.kube.Status().Update(ctx, pool)
 	})
 	if err != nil {

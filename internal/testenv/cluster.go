@@ -16,7 +16,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -45,7 +48,7 @@ type Cluster struct {
 	Config     *rest.Config
 	Client     client.Client
 	Kubeconfig string
-	// OperatorKubeconfig has only the permissions in docs/rbac.yaml.
+	// OperatorKubeconfig has only the chart's permissions, which docs/rbac.yaml is generated from.
 	OperatorKubeconfig string
 	// KubectlPath is the program that Kubectl runs.
 	KubectlPath string
@@ -89,6 +92,9 @@ func StartCluster(ctx context.Context, dir string) (_ *Cluster, err error) {
 	}
 	root, err := Root()
 	if err != nil {
+		return nil, err
+	}
+	if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
 		return nil, err
 	}
 	_, err = c.Kubectl(ctx, nil, "apply", "--server-side", "--validate=false", "-f", filepath.Join(root, "docs", "rbac.yaml"))
@@ -147,6 +153,21 @@ func (c *Cluster) StartNamespaceController() (*Process, error) {
 	}
 	cmd := exec.Command(program, "--kubeconfig", c.Kubeconfig, "--controllers=namespace-controller", "--leader-elect=false", "--secure-port=0")
 	return startProcess(cmd, filepath.Join(c.dir, "kube-controller-manager.log"))
+}
+
+// Connect returns a cluster that is already running. It can neither be stopped nor start replicas.
+func Connect(kubeconfig, dir string) (_ *Cluster, err error) {
+	ctrllog.SetLogger(logr.Discard())
+	c := &Cluster{dir: dir, Kubeconfig: kubeconfig}
+	if c.KubectlPath, err = tool("kubectl"); err != nil {
+		return nil, err
+	}
+	if c.Config, err = clientcmd.BuildConfigFromFlags("", kubeconfig); err != nil {
+		return nil, err
+	}
+	c.Config.QPS = -1
+	c.Client, err = client.New(c.Config, client.Options{Scheme: operator.Scheme()})
+	return c, err
 }
 
 // Stop ends the API server and etcd.

@@ -37,6 +37,9 @@ func tool(name string) (string, error) {
 		}
 		return filepath.Abs(own)
 	}
+	if own := os.Getenv("HELM_BIN"); name == "helm" && own != "" {
+		return own, nil
+	}
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); name != "gitea" && assets != "" {
 		if _, err := os.Stat(filepath.Join(assets, name)); err == nil {
 			return filepath.Abs(filepath.Join(assets, name))

@@ -24,10 +24,10 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// configureWebhook installs docs/webhook.yaml for the namespaces labelled webhook=on. It calls
+// configureWebhook installs the chart's webhook for the namespaces labelled webhook=on. It calls
 // every replica and tolerates no failure. Under webhook=down it calls nobody who answers.
 func (f *fleet) configureWebhook(t *testing.T) {
-	_, manifest, _ := strings.Cut(string(must(os.ReadFile("../../docs/webhook.yaml"))(t)), "\n---\n")
+	_, manifest, _ := strings.Cut(must(testenv.Render(t.Context(), "-s", "templates/webhook.yaml"))(t), "\n---\n")
 	var config admissionv1.ValidatingWebhookConfiguration
 	check(t, yaml.UnmarshalStrict([]byte(manifest), &config))
 	shipped := config.Webhooks[0]

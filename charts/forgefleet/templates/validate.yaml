@@ -1,0 +1,37 @@
+{{- /* What the schema cannot say. This file renders nothing. */ -}}
+{{- with .Values -}}
+{{- if and .autoscaling.enabled .pool.objectsPerReplica }}
+{{- fail "pool.objectsPerReplica and autoscaling.enabled would both size the Deployment; set only one" }}
+{{- end }}
+{{- if gt (int .autoscaling.minReplicas) (int .autoscaling.maxReplicas) }}
+{{- fail "autoscaling.minReplicas must not be above autoscaling.maxReplicas" }}
+{{- end }}
+{{- if and .autoscaling.enabled (not (dig "requests" "cpu" "" (.resources | default dict))) }}
+{{- fail "autoscaling.enabled goes by the use of resources.requests.cpu; set that" }}
+{{- end }}
+{{- $renewDeadline := include "forgefleet.milliseconds" .lease.renewDeadline | int64 }}
+{{- if ge $renewDeadline (include "forgefleet.milliseconds" .lease.duration | int64) }}
+{{- fail "lease.renewDeadline must be below lease.duration, or a replica could still be working when its shards are taken" }}
+{{- end }}
+{{- if le $renewDeadline (include "forgefleet.milliseconds" .lease.retryPeriod | int64) }}
+{{- fail "lease.retryPeriod must be below lease.renewDeadline, or a replica would stop between heartbeats" }}
+{{- end }}
+{{- if lt (include "forgefleet.milliseconds" .resyncPeriod | int64) 1000 }}
+{{- fail "resyncPeriod must be at least 1s" }}
+{{- end }}
+{{- if le (int64 .terminationGracePeriodSeconds) (add .shutdown.drainSeconds .shutdown.preStopSleepSeconds) }}
+{{- fail "terminationGracePeriodSeconds must be above shutdown.drainSeconds plus shutdown.preStopSleepSeconds, or every replica is killed while it stops" }}
+{{- end }}
+{{- $memory := dig "limits" "memory" "" (.resources | default dict) }}
+{{- if and $memory (lt (include "forgefleet.bytes" $memory | int64) 33554432) }}
+{{- fail "resources.limits.memory must be at least 32Mi; a number without a unit is bytes" }}
+{{- end }}
+{{- with .webhook }}
+{{- if and .certManager.enabled .existingCertificate.secretName }}
+{{- fail "webhook.certManager.enabled and webhook.existingCertificate.secretName would both provide the certificate; set only one" }}
+{{- end }}
+{{- if ne (empty .existingCertificate.secretName) (empty .existingCertificate.ca) }}
+{{- fail "webhook.existingCertificate needs both secretName and ca" }}
+{{- end }}
+{{- end }}
+{{- end }}
