@@ -1,45 +1,53 @@
-# What a replica needs, for the service account "forgefleet" in the namespace "forgefleet".
-# The tests and the demo run with exactly these permissions.
-apiVersion: v1
-kind: Namespace
-metadata: {name: forgefleet}
 ---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: forgefleet, namespace: forgefleet}
+metadata:
+  name: forgefleet
+  namespace: "forgefleet"
+  labels:
+    app.kubernetes.io/instance: forgefleet
+    app.kubernetes.io/managed-by: Helm
+    app.kubernetes.io/name: forgefleet
 ---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {name: forgefleet}
+metadata:
+  name: forgefleet
+  labels:
+    app.kubernetes.io/name: forgefleet
+    app.kubernetes.io/instance: "forgefleet"
+    app.kubernetes.io/managed-by: Helm
 rules:
   - apiGroups: [forgefleet.io]
     resources:
-      - forgejoinstances
-      - forgejonamespacepolicies
-      - forgejousers
-      - forgejouserkeys
-      - forgejoorganizations
-      - forgejoteams
-      - forgejorepositories
-      - forgejowebhooks
+      - forgejoaccesstokens
       - forgejodeploykeys
       - forgejooauth2applications
-      - forgejoaccesstokens
+      - forgejoorganizations
+      - forgejorepositories
+      - forgejoteams
+      - forgejouserkeys
+      - forgejousers
+      - forgejowebhooks
+      - forgejoinstances
+      - forgejonamespacepolicies
       - shardpools
     verbs: [get, list, watch, patch]
   - apiGroups: [forgefleet.io]
     resources:
-      - forgejoinstances/status
-      - forgejonamespacepolicies/status
-      - forgejousers/status
-      - forgejouserkeys/status
-      - forgejoorganizations/status
-      - forgejoteams/status
-      - forgejorepositories/status
-      - forgejowebhooks/status
+      - forgejoaccesstokens/status
       - forgejodeploykeys/status
       - forgejooauth2applications/status
-      - forgejoaccesstokens/status
+      - forgejoorganizations/status
+      - forgejorepositories/status
+      - forgejoteams/status
+      - forgejouserkeys/status
+      - forgejousers/status
+      - forgejowebhooks/status
+      - forgejoinstances/status
+      - forgejonamespacepolicies/status
       - shardpools/status
     verbs: [update]
   - apiGroups: [forgefleet.io]
@@ -49,18 +57,17 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
-      - forgejousers.forgefleet.io
-      - forgejouserkeys.forgefleet.io
-      - forgejoorganizations.forgefleet.io
-      - forgejoteams.forgefleet.io
-      - forgejorepositories.forgefleet.io
-      - forgejowebhooks.forgefleet.io
+      - forgejoaccesstokens.forgefleet.io
       - forgejodeploykeys.forgefleet.io
       - forgejooauth2applications.forgefleet.io
-      - forgejoaccesstokens.forgefleet.io
+      - forgejoorganizations.forgefleet.io
+      - forgejorepositories.forgefleet.io
+      - forgejoteams.forgefleet.io
+      - forgejouserkeys.forgefleet.io
+      - forgejousers.forgefleet.io
+      - forgejowebhooks.forgefleet.io
     verbs: [get]
-  # Secrets are used by name, and never listed or watched. This can be narrowed to Roles in
-  # the operator's namespace, the tenants', and those of the instances' Secrets.
+  # Secrets are used by name, and never listed or watched.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create, update, delete]
@@ -68,6 +75,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
+  # For the caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [forgefleet]
@@ -76,22 +84,54 @@ rules:
     resources: [events]
     verbs: [create, patch]
 ---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-metadata: {name: forgefleet}
+metadata:
+  name: forgefleet
+  labels:
+    app.kubernetes.io/name: forgefleet
+    app.kubernetes.io/instance: "forgefleet"
+    app.kubernetes.io/managed-by: Helm
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: forgefleet}
-subjects: [{kind: ServiceAccount, name: forgefleet, namespace: forgefleet}]
+subjects: [{"kind":"ServiceAccount","name":"forgefleet","namespace":"forgefleet"}]
 ---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: forgefleet, namespace: forgefleet}
+metadata:
+  name: forgefleet
+  namespace: "forgefleet"
+  labels:
+    app.kubernetes.io/instance: forgefleet
+    app.kubernetes.io/managed-by: Helm
+    app.kubernetes.io/name: forgefleet
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [forgefleet-pool]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [forgefleet]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments/scale]
+    resourceNames: [forgefleet]
+    verbs: [patch]
 ---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: forgefleet, namespace: forgefleet}
+metadata:
+  name: forgefleet
+  namespace: "forgefleet"
+  labels:
+    app.kubernetes.io/instance: forgefleet
+    app.kubernetes.io/managed-by: Helm
+    app.kubernetes.io/name: forgefleet
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: forgefleet}
-subjects: [{kind: ServiceAccount, name: forgefleet, namespace: forgefleet}]
+subjects: [{"kind":"ServiceAccount","name":"forgefleet","namespace":"forgefleet"}]

@@ -102,3 +102,17 @@ func (p *Proxy) Requests(match func(Request) bool) []Request {
 
 // Drop closes the connection without an answer. Only a [Fault] may call it.
 func Drop() bool { panic(http.ErrAbortHandler) }
+
+// Excess returns the most by which the requests in any window of T seconds exceed qps·T.
+// That is the deepest that a bucket of that rate is drawn down.
+func Excess(requests []Request, qps float64) (deepest float64) {
+	level := 0.0
+	for i, r := range requests {
+		if i > 0 {
+			level = max(0, level-qps*r.At.Sub(requests[i-1].At).Seconds())
+		}
+		level++
+		deepest = max(deepest, level)
+	}
+	return deepest
+}

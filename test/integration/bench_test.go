@@ -289,7 +289,7 @@ func (b *bench) bulkApply() {
 	before := class()
 	requests, seconds := b.during(func() { time.Sleep(40 * time.Second) })
 	b.Logf("with %.0f edits still waiting, %.1f requests a second, %.1f of them for resyncs; the worst window had qps·T + %.1f",
-		sum(b.T, b.live, `backlog{class="edit"`), float64(len(requests))/seconds, (class()-before)/seconds, excess(requests, 50))
+		sum(b.T, b.live, `backlog{class="edit"`), float64(len(requests))/seconds, (class()-before)/seconds, testenv.Excess(requests, 50))
 }
 
 // Every create is answered with 500, which costs the most requests of any failure.

@@ -93,7 +93,7 @@ func TestWritesAndOpenRequestsAreCappedFleetWide(t *testing.T) {
 		t.Errorf("%d requests were open at once", most)
 	}
 	// A burst of two, and those that can be on their way.
-	if over := excess(x.proxy.Requests(testenv.Request.IsWrite), writeQPS); over > 2+open {
+	if over := testenv.Excess(x.proxy.Requests(testenv.Request.IsWrite), writeQPS); over > 2+open {
 		t.Errorf("a window had writeQPS·T + %.1f writes", over)
 	}
 }

@@ -351,7 +351,7 @@ func (s *story) freezeOne() {
 
 func (s *story) checkCap() {
 	all := s.proxy.Requests(everything)
-	deepest := excess(all, fleetQPS)
+	deepest := testenv.Excess(all, fleetQPS)
 	s.Logf("%d requests; the worst window had qps·T + %.1f, with a burst of %d", len(all), deepest, fleetBurst)
 	// The cap is on when requests leave, and the proxy sees when they arrive. On a busy machine
 	// each worker can have one on its way. The simulation checks the exact bound.

@@ -30,17 +30,3 @@ func sum(t *testing.T, replicas []*testenv.Replica, start string, contains ...st
 	total, _ := scrape(t, replicas, start, contains...)
 	return total
 }
-
-// excess returns the most by which the requests in any window of T seconds exceed qps·T.
-// That is the deepest that a bucket of that rate is drawn down.
-func excess(requests []testenv.Request, qps float64) (deepest float64) {
-	level := 0.0
-	for i, r := range requests {
-		if i > 0 {
-			level = max(0, level-qps*r.At.Sub(requests[i-1].At).Seconds())
-		}
-		level++
-		deepest = max(deepest, level)
-	}
-	return deepest
-}
