@@ -62,6 +62,7 @@ start_control_plane() {
   echo "$token,admin,admin,system:masters" >$state/tokens
   openssl genpkey -quiet -algorithm RSA -out $state/accounts.key
   (umask 077 && cat >"$KUBECONFIG") <<END
+---
 {apiVersion: v1, kind: Config, current-context: one, contexts: [{name: one, context: {cluster: one, user: admin}}],
  clusters: [{name: one, cluster: {server: "https://$NODE_ADDRESS:6443", certificate-authority: $state/apiserver.crt}}],
  users: [{name: admin, user: {token: $token}}]}
@@ -91,6 +92,7 @@ END
   for archive in "${archives[@]}"; do ctr --namespace k8s.io images import "$archive" >/dev/null; done
 
   cat >$state/kubelet.yaml <<END
+---
 {apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration,
  containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock", featureGates: {KubeletInUserNamespace: true},
  authentication: {webhook: {enabled: false}, anonymous: {enabled: true}}, authorization: {mode: AlwaysAllow},

@@ -22,7 +22,7 @@ type KeySpec struct {
 	// Key is an SSH public key, as in a .pub file. Without one, an ed25519 pair is generated
 	// and written to a Secret.
 	// +kubebuilder:validation:MaxLength=16384
-	// +kubebuilder:validation:XValidation:rule="self.matches('^\\\\s*(ssh|ecdsa|sk)-[-@.a-z0-9]+[ \\\\t]+[A-Za-z0-9+/=]+([ \\\\t][^\\\\n]*)?\\\\s*$')",message="must be one public key as in a .pub file, such as ssh-ed25519 AAAA…, and never the private one"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^\\\\x{FEFF}?\\\\s*(ssh|ecdsa|sk)-[-@.a-z0-9]+[ \\\\t]+[A-Za-z0-9+/=]+([ \\\\t][^\\\\n]*)?\\\\s*$')",message="must be one public key as in a .pub file, such as ssh-ed25519 AAAA…, and never the private one"
 	// +optional
 	Key string `json:"key,omitempty"`
 

@@ -36,6 +36,7 @@ type ForgejoNamespacePolicySpec struct {
 // nothing. A Deny rule is narrowed by instances and kinds. It then refuses whatever any of
 // its other lists names, or everything if it has none.
 // +kubebuilder:validation:XValidation:rule="self.effect == 'Deny' || has(self.instances) && has(self.kinds)",message="an Allow rule without instances and kinds grants nothing; list them, or use ['*']"
+// +kubebuilder:validation:XValidation:rule="self.effect == 'Allow' || !(has(self.instances) && size(self.instances) == 0 || has(self.kinds) && size(self.kinds) == 0 || has(self.organizations) && size(self.organizations) == 0 || has(self.templateRepositories) && size(self.templateRepositories) == 0 || has(self.hosts) && size(self.hosts) == 0 || has(self.users) && size(self.users) == 0 || has(self.actAsUsers) && size(self.actAsUsers) == 0 || has(self.actAsAdmins) && size(self.actAsAdmins) == 0)",message="an empty list in a Deny rule would count as absent, and so deny more; fill it, or remove the rule"
 type PolicyRule struct {
 	// Effect is Allow or Deny.
 	Effect Effect `json:"effect"`
@@ -67,7 +68,7 @@ type PolicyRule struct {
 	// +optional
 	TemplateRepositories []NamePattern `json:"templateRepositories,omitempty"`
 
-	// Hosts may be named by webhooks and migrations. Ports are ignored.
+	// Hosts may be named by webhooks and migrations. They have no port, and stand for every port.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +optional

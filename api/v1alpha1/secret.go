@@ -37,12 +37,12 @@ type SecretTarget struct {
 type CredentialStatus struct {
 	// Secrets are those that were last written.
 	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:MaxItems=16
 	// +optional
 	Secrets []SecretName `json:"secrets,omitempty"`
 
 	// Issue tells the current password or client secret from former ones. The Secrets that hold it have
-	// this value in the annotation forgefleet.io/issue.
+	// this value, and a checksum, in the annotation forgefleet.io/issue.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	Issue string `json:"issue,omitempty"`

@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Scope is something that a token may do.
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:Pattern=`^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$`
+// +kubebuilder:validation:XValidation:rule="self.matches('^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$')",message="must be all, public-only, or read: or write: with activitypub, admin, issue, misc, notification, organization, package, repository or user"
 type Scope string
 
 // ForgejoAccessTokenSpec describes an access token.

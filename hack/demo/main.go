@@ -43,6 +43,7 @@ func main() {
 type demo struct {
 	root, dir, program string
 	cluster            *testenv.Cluster
+	namespaces         *testenv.Process
 	gitea              *testenv.Gitea
 	replicas           []*testenv.Replica
 }
@@ -87,7 +88,11 @@ func (d *demo) startCluster(ctx context.Context) (err error) {
 	if d.cluster, err = testenv.StartCluster(ctx, d.dir); err != nil {
 		return err
 	}
-	return d.cluster.InstallCRDs(ctx)
+	if err := d.cluster.InstallCRDs(ctx); err != nil {
+		return err
+	}
+	d.namespaces, err = d.cluster.StartNamespaceController()
+	return err
 }
 
 func (d *demo) startGitea(ctx context.Context) (err error) {
@@ -202,6 +207,9 @@ func (d *demo) cleanUp() {
 	}
 	if d.gitea != nil {
 		d.gitea.Kill()
+	}
+	if d.namespaces != nil {
+		d.namespaces.Kill()
 	}
 	if d.cluster != nil {
 		d.cluster.Stop()

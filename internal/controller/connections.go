@@ -226,7 +226,7 @@ func basicAuth(ctx context.Context, kube client.Client, instance *v1alpha1.Forge
 	if err != nil {
 		return "", "", err
 	}
-	username, errUsername := source.Value(secrets.KeyUsername)
+	username, errUsername := source.Word(secrets.KeyUsername)
 	password, errPassword := source.Value(secrets.KeyPassword)
 	return username, password, cmp.Or(errUsername, errPassword)
 }

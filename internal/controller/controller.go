@@ -49,6 +49,8 @@ type Controllers struct {
 
 	// claimingMigration keeps this replica's workers from all claiming one free place.
 	claimingMigration sync.Mutex
+	// unsentMigrations has, by UID, the start of each claim that may be on record although its request was never sent.
+	unsentMigrations sync.Map
 }
 
 // A registeredKind is a managed kind with its cache, without their type parameter.

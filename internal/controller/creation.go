@@ -13,6 +13,8 @@ import (
 func (p *pass) establish(ctx context.Context) (remote, error) {
 	if !p.owns() {
 		p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
+		// One that came with the manifest is about an earlier object, and must not cover the loss of this one.
+		p.useConsent("recreate")
 	}
 	object, err := p.external.findByName(ctx)
 	if err != nil && !nameIsFree(err) {

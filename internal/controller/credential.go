@@ -10,8 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/secrets"
 )
+
+// maxSecrets is the schema's bound on the Secrets in a status.
+const maxSecrets = 16
 
 func (p *pass) secretOwner() secrets.Owner {
 	return secrets.Owner{Kind: p.kind.name, Namespace: p.namespace(), Name: p.subject.obj.GetName()}
@@ -50,6 +54,15 @@ func (p *pass) stored(content secrets.Content) bool {
 
 // store writes the content to the targets, which must be open.
 func (p *pass) store(ctx context.Context, content secrets.Content) error {
+	// A Secret that takes over from another is recorded first, or a further edit could lose track of the only copy.
+	if known := p.credential.Secrets; len(known) > 0 {
+		all := slices.Concat(known, slices.DeleteFunc(p.targetNames(), func(name v1alpha1.SecretName) bool { return slices.Contains(known, name) }))
+		if p.credential.Secrets = all[max(0, len(all)-maxSecrets):]; len(all) > len(known) {
+			if err := p.reporter.store(ctx); err != nil {
+				return err
+			}
+		}
+	}
 	if err := p.opened.Write(ctx, content); err != nil {
 		return err
 	}
@@ -95,12 +108,18 @@ func (c *resettable) announce() {
 	}
 }
 
+// stamp ties a value to the current issue, so that one written over it in a Secret is not taken
+// for it. The value is random and long, so its digest gives nothing away.
+func (c *resettable) stamp(value string) string {
+	return c.pass.credential.Issue + "." + digest(c.pass.credential.Issue, value)
+}
+
 func (c *resettable) load(ctx context.Context) error {
 	targets, err := c.pass.openTargets(ctx)
 	if err != nil || c.value != "" {
 		return err
 	}
-	content, _ := targets.Find(func(in secrets.Content) bool { return in.Issue == c.pass.credential.Issue && in.Data[c.key] != "" })
+	content, _ := targets.Find(func(in secrets.Content) bool { return in.Issue == c.stamp(in.Data[c.key]) })
 	c.value = content.Data[c.key]
 	return nil
 }
@@ -115,13 +134,14 @@ func (c *resettable) assume(ctx context.Context) error {
 	left, _ := targets.Find(func(in secrets.Content) bool {
 		return strings.EqualFold(in.Data[c.idKey], c.facts[c.idKey]) && len(in.Issue) <= 64
 	})
-	p.credential.Issue, p.credential.StoredAt, p.status.Unverified = left.Issue, new(wholeSecond(0)), append(p.status.Unverified, c.key)
+	issue, _, _ := strings.Cut(left.Issue, ".")
+	p.credential.Issue, p.credential.StoredAt, p.status.Unverified = issue, new(wholeSecond(0)), append(p.status.Unverified, c.key)
 	c.announce()
 	return nil
 }
 
 func (c *resettable) content() secrets.Content {
-	content := secrets.Content{Data: maps.Clone(c.facts), Issue: c.pass.credential.Issue}
+	content := secrets.Content{Data: maps.Clone(c.facts), Issue: c.stamp(c.value)}
 	content.Data[c.key] = c.value
 	return content
 }
@@ -150,15 +170,22 @@ func (c *resettable) reset(ctx context.Context, object remote, issue func() (str
 	if err := p.tryTargets(ctx, c.key); err != nil {
 		return err
 	}
+	before := *p.credential
 	if c.value != "" || p.credential.StoredAt != nil || p.rotationAsked() {
 		p.credential.Issue, p.credential.StoredAt, p.credential.UsedRotation = rand.Text(), nil, p.rotation()
 		if err := p.checkpoint(ctx, object, p.status.Origin); err != nil {
 			return err
 		}
-		p.event(corev1.EventTypeNormal, "Rotated", "%s %s gets a new %s", p.kind.noun, p.status.RemoteName, c.key)
 	}
 	if c.value, err = issue(); err != nil {
+		if forgejo.StatusOf(err)/100 == 4 && forgejo.IsSettled(err) {
+			// The former value still stands, and no new one is owed for this attempt.
+			*p.credential = before
+		}
 		return err
+	}
+	if before.StoredAt != nil {
+		p.event(corev1.EventTypeNormal, "Rotated", "%s %s has a new %s", p.kind.noun, p.status.RemoteName, c.key)
 	}
 	p.verified(c.key)
 	return c.save(ctx)

@@ -89,44 +89,72 @@ func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (e
 	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
 		return err
 	}
-	var objects []remote
-	if p.mayHaveMarked() {
-		if objects, err = p.duplicates(ctx); err != nil {
-			return err
-		}
+	own, err := p.findForDeletion(ctx, policy)
+	if err != nil {
+		return err
+	}
+	// Nobody would revoke the predecessors later. One stays only if its orphaned successor is not in use yet.
+	switch {
+	case own == nil:
+		p.status.Superseded = nil
+	case policy == v1alpha1.DeletionDelete:
+		err = p.discardSuperseded(ctx, atOnce)
+	default:
+		err = p.discardSuperseded(ctx, graceHasBegun)
+	}
+	if err == nil && p.mayHaveMarked() {
+		err = p.retireStrays(ctx, policy)
+	}
+	if err != nil || own == nil {
+		return err
+	}
+	if err := own.retire(ctx, policy); err != nil || policy == v1alpha1.DeletionOrphan {
+		return err
+	}
+	logr.FromContextOrDiscard(ctx).Info("Carried out the deletion policy", "policy", policy, "remoteName", own.identity().name)
+	return nil
+}
+
+// findForDeletion returns nil if the resource has no object, or no longer has one.
+func (p *pass) findForDeletion(ctx context.Context, policy v1alpha1.DeletionPolicy) (remote, error) {
+	if !p.owns() {
+		return nil, nil
+	}
+	switch object, err := p.findOwn(ctx); {
+	case isMismatch(err):
+		p.event(corev1.EventTypeWarning, v1alpha1.ReasonIdentityMismatch,
+			"the id of %s %s belongs to another one now, which was left alone", p.kind.noun, p.status.RemoteName)
+	case !absent(err):
+		return object, err
+	case policy != v1alpha1.DeletionOrphan && (!p.seesEverything() || p.status.Server != p.api.URL):
+		p.event(corev1.EventTypeWarning, v1alpha1.ReasonNotFound, "deletionPolicy %s was not carried out: the instance's token finds no %s %s, "+
+			"which may still exist at %s", policy, p.kind.noun, p.status.RemoteName, p.status.Server)
+	}
+	return nil, nil
+}
+
+// retireStrays applies the policy to what the resource created without hearing back.
+func (p *pass) retireStrays(ctx context.Context, policy v1alpha1.DeletionPolicy) error {
+	strays, err := p.duplicates(ctx)
+	if !p.owns() && (hasReason(err, v1alpha1.ReasonInvalidSpec) || hasReason(err, v1alpha1.ReasonForbidden)) {
+		return nil // What keeps it from looking has kept it from creating.
+	} else if err != nil {
+		return err
 	}
 	if p.kind.attached {
-		// Nobody can be using these strays, and nobody would revoke the predecessors later.
-		for _, stray := range objects {
-			if err := stray.retire(ctx, v1alpha1.DeletionDelete); err != nil {
+		policy = v1alpha1.DeletionDelete // Nobody can be using them.
+	}
+	for _, stray := range strays {
+		if policy != v1alpha1.DeletionDelete {
+			// What is half made is removed or keeps its marker, and so is never adopted as if it were whole.
+			if err := stray.finished(ctx); absent(err) || hasReason(err, v1alpha1.ReasonMigrationFailed) || hasReason(err, v1alpha1.ReasonMigrating) {
+				continue
+			} else if err != nil {
 				return err
 			}
 		}
-		if objects, err = nil, p.discardSuperseded(ctx, policy == v1alpha1.DeletionDelete || p.subject.ready().Reason == v1alpha1.ReasonReady); err != nil {
+		if err := stray.retire(ctx, policy); err != nil {
 			return err
-		}
-	}
-	if p.owns() {
-		switch object, err := p.findOwn(ctx); {
-		case err == nil:
-			objects = append(objects, object)
-		case isMismatch(err):
-			p.event(corev1.EventTypeWarning, v1alpha1.ReasonIdentityMismatch,
-				"the id of %s %s belongs to another one now, which was left alone", p.kind.noun, p.status.RemoteName)
-		case !absent(err):
-			return err
-		case policy != v1alpha1.DeletionOrphan && (!p.seesEverything() || p.status.Server != p.api.URL):
-			p.event(corev1.EventTypeWarning, v1alpha1.ReasonNotFound, "deletionPolicy %s was not carried out: the instance's token finds no %s %s, "+
-				"which may still exist at %s", policy, p.kind.noun, p.status.RemoteName, p.status.Server)
-		}
-	}
-
-	for _, object := range objects {
-		if err := object.retire(ctx, policy); err != nil {
-			return err
-		}
-		if policy != v1alpha1.DeletionOrphan {
-			logr.FromContextOrDiscard(ctx).Info("Carried out the deletion policy", "policy", policy, "remoteName", object.identity().name)
 		}
 	}
 	return nil

@@ -73,9 +73,11 @@ func (k keys) secretKey() string {
 	return secrets.KeyPrivateKey
 }
 
+func (k keys) text() string { return strings.TrimSpace(strings.TrimPrefix(k.spec.Key, "\ufeff")) }
+
 // given returns the fingerprint of the spec's key, or "" if there is none that can be read.
 func (k keys) given() string {
-	public, _, _, _, err := ssh.ParseAuthorizedKey([]byte(strings.TrimSpace(k.spec.Key)))
+	public, _, _, _, err := ssh.ParseAuthorizedKey([]byte(k.text()))
 	if err != nil {
 		return ""
 	}
@@ -105,7 +107,7 @@ func (k keys) list(ctx context.Context, at *place) (all []issued, err error) {
 }
 
 func (k keys) issue(ctx context.Context, at *place, title string, predecessor *issued) (_ issued, private string, err error) {
-	public := strings.TrimSpace(k.spec.Key)
+	public := k.text()
 	if public == "" {
 		if private, err = secrets.NewPrivateKey(); err != nil {
 			return issued{}, "", err

@@ -106,7 +106,7 @@ func (p *pass) due() queue.Class {
 		return queue.Edit
 	}
 	switch obstacle := p.obstacle(); {
-	case obstacle == nil && !p.referencesChanged() && !p.gainedPermission(),
+	case obstacle == nil && !p.referencesChanged() && !p.gainedPermission() && !p.gainedSharing(),
 		obstacle != nil && (p.subject.shows(obstacle) || obstacle.outage && p.subject.atRest()):
 		return queue.None
 	default:

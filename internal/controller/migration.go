@@ -51,6 +51,9 @@ func (r *repository) wakeAt() time.Time {
 
 func (r *repository) underway() error {
 	m, p := running(r.obj), r.pass
+	if unsent, ok := p.unsentMigrations.Load(r.obj.UID); ok && m != nil && m.Member == p.fleet.Member() && m.StartedAt.Equal(unsent.(*metav1.Time)) {
+		r.obj.Status.Migration, m = nil, nil
+	}
 	if m != nil && (p.fleet.Working(m.Member) || p.subject.deleting()) {
 		return r.migrating(m)
 	}
@@ -78,6 +81,13 @@ func (r *repository) migrate(ctx context.Context) error {
 	p, last := r.pass, cmp.Or(r.obj.Status.Migration, &v1alpha1.MigrationStatus{})
 	if m := running(r.obj); m != nil {
 		return r.migrating(m)
+	}
+	if last.State == v1alpha1.MigrationRunning {
+		last.State, last.Deadline, last.Failures = v1alpha1.MigrationFailed, wholeSecond(0), last.Failures+1
+		if last.Message = "it did not end within the instance's migrations.timeout"; last.Failures == 1 {
+			// Once may have been a crash. After that it is too slow, and the server may still be cloning.
+			last.Request = ""
+		}
 	}
 	if last.State == v1alpha1.MigrationFailed && last.Request == r.request() && time.Now().Before(retryAt(last)) {
 		return stalled(v1alpha1.ReasonMigrationFailed, "the import failed (%s); check the source and its credentials; it is tried again at %s, or on any edit",
@@ -124,9 +134,9 @@ func (r *repository) migration(ctx context.Context) (forgejo.Migration, error) {
 	switch {
 	case err != nil:
 	case source.Has(secrets.KeyToken):
-		m.AuthToken, err = source.Value(secrets.KeyToken)
+		m.AuthToken, err = source.Word(secrets.KeyToken)
 	case source.Has(secrets.KeyUsername):
-		m.AuthUsername, _ = source.Value(secrets.KeyUsername)
+		m.AuthUsername, _ = source.Word(secrets.KeyUsername)
 		m.AuthPassword, err = source.Value(secrets.KeyPassword)
 	default:
 		err = source.Invalid(`has neither "token" nor "username" and "password"; add them`)
@@ -153,6 +163,7 @@ func (r *repository) claimPlace(ctx context.Context, last *v1alpha1.MigrationSta
 	p.subject.set(r.migrating(status.Migration), "")
 	// From here on, giving up would leave a migration on record that nobody runs.
 	ctx = context.WithoutCancel(ctx)
+	p.unsentMigrations.Store(r.obj.UID, new(status.Migration.StartedAt))
 	if err := p.reporter.store(ctx); err != nil {
 		return err
 	}
@@ -161,6 +172,7 @@ func (r *repository) claimPlace(ctx context.Context, last *v1alpha1.MigrationSta
 		p.subject.set(r.queued(), "")
 		return cmp.Or(p.reporter.store(ctx), err)
 	}
+	p.unsentMigrations.Delete(r.obj.UID)
 	return nil
 }
 

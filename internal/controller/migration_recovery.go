@@ -35,7 +35,7 @@ func (r *remoteRepository) finished(ctx context.Context) error {
 		return r.migrating(r.obj.Status.Migration)
 	case running(r.obj) != nil:
 		return r.migrating(m)
-	case !r.has.Empty && !p.useConsent("recreate"):
+	case !r.has.Empty && (p.subject.deleting() || !p.useConsent("recreate")):
 		return stalled(v1alpha1.ReasonMigrationFailed, "%s has content, but its import was not seen to finish (%s); to delete it and import it again, %s; "+
 			"to keep it as it is, remove %s… from its description and set spec.adoptionPolicy: IfExists",
 			r.has.FullName, cmp.Or(m.Message, "no answer by the deadline"), askConsent("recreate"), markerPrefix)

@@ -198,9 +198,8 @@ func (r *remoteOrganization) planOwners(ctx context.Context) error {
 		return stalled(v1alpha1.ReasonNotApplied, "organization %s has no team Owners; restore that team, or leave spec.owners out", r.has.Name)
 	}
 	// Until a wanted owner is known, the present ones are all that the organization has.
-	known := slices.ContainsFunc(r.owners.entries, func(owner *reference) bool { return owner.pending == nil })
 	return r.owners.planMembers(ctx, &r.plan, teams[i].ID, func(owner forgejo.Account) bool {
-		return !known || strings.EqualFold(owner.Login, r.pass.instance.Status.Account)
+		return len(r.owners.names()) == 0 || strings.EqualFold(owner.Login, r.pass.instance.Status.Account)
 	})
 }
 

@@ -150,7 +150,7 @@ func (p *pass) move(ctx context.Context, old remote) (remote, error) {
 		return nil, err
 	}
 	p.busy = true
-	if err := p.discardSuperseded(ctx, true); err != nil {
+	if err := p.discardSuperseded(ctx, atOnce); err != nil {
 		return nil, err
 	}
 	if err := old.retire(ctx, v1alpha1.DeletionDelete); err != nil {

@@ -105,8 +105,14 @@ func (pa *parent) moved() bool {
 	return wanted.ID != 0 && recorded != nil && !same(wanted, recorded.ID, recorded.CreatedAt.Time)
 }
 
-// named returns the parent that the spec names.
+// named returns the parent that the spec names. While the recorded one exists, a remoteName
+// goes on meaning that, even if somebody else has the name by now.
 func (pa *parent) named(ctx context.Context) (at *place, err error) {
+	if pa.pass.owns() && !pa.moved() {
+		if at, err = pa.recorded(ctx); !absent(err) && !isMismatch(err) {
+			return at, err
+		}
+	}
 	if pa.account != nil {
 		at, err = pa.namedAccount(ctx)
 	} else if at, err = pa.repositoryByID(ctx, pa.wanted()); absent(err) || isMismatch(err) {
@@ -176,7 +182,11 @@ func (pa *parent) seenWith(identity v1alpha1.RemoteIdentity) *place {
 
 // enter authorizes an account. Whatever lives in a user is one of that user's credentials.
 func (pa *parent) enter(kind string, account forgejo.Account) (*place, error) {
-	if err := cmp.Or(pa.pass.permitOwner(kind, account), pa.pass.permitCredentials(account)); err != nil {
+	err := pa.pass.permitOwner(kind, account)
+	if err == nil && kind == userKind.name {
+		err = pa.pass.permitCredentials(account)
+	}
+	if err != nil {
 		return nil, err
 	}
 	at := &place{Parent: parentOf(kind, account), url: account.HTMLURL}

@@ -111,7 +111,7 @@ func problemOf(err error) *problem {
 	}
 	if errors.Is(err, forgejo.ErrBasicAuth) {
 		return passing(v1alpha1.ReasonInvalidSecret, "%v in the Secret that the instance's basicAuthSecretRef names; put a site admin's there, "+
-			"one without a second factor", err)
+			"one without a second factor, and mind that spaces around a password count", err)
 	}
 	if errors.Is(err, errAbsent) {
 		return changedMeanwhile(err)

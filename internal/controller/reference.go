@@ -128,7 +128,11 @@ func (r *reference) resolve() []client.Object {
 		})
 	}
 	obj, ok := k.get(r.key())
-	if !ok || r.optional && obj.GetDeletionTimestamp() != nil {
+	if ok && r.optional && obj.GetDeletionTimestamp() != nil {
+		r.pending = waiting(v1alpha1.ReasonDependencyNotReady, "%s is being deleted; take it out of spec.%s", r.need(), r.field).on(r.need())
+		return nil
+	}
+	if !ok {
 		r.pending = waiting(v1alpha1.ReasonDependencyNotReady, "%s does not exist; create it, or name an existing %s by remoteName in spec.%s",
 			r.need(), k.noun, r.field).on(r.need())
 		return nil
@@ -182,6 +186,10 @@ func (r *reference) missing() *problem {
 		r.kind.noun, r.need(), r.RemoteName).on(r.need())
 }
 
+func beingCreated(noun, name string) *problem {
+	return passing(v1alpha1.ReasonDependencyNotReady, "%s %s is still being created by its resource, whose status says more; this is retried", noun, name)
+}
+
 // verify checks the account that answered to the name.
 func (r *reference) verify(ctx context.Context, account forgejo.Account) error {
 	if !r.is(account) {
@@ -194,12 +202,12 @@ func (r *reference) verify(ctx context.Context, account forgejo.Account) error {
 		} else if err != nil || kind != r.kind.name {
 			return r.missing()
 		}
-		if strings.Contains(account.FullName+account.Description, markerPrefix) {
-			// Its resource, which may not share it, cannot be found yet.
-			return passing(v1alpha1.ReasonDependencyNotReady, "%s %s is still being created; this is retried", r.kind.noun, account.Login).on(r.need())
-		}
 	}
-	return r.pass.checkSharedLive(r.pass.kindNamed(r.kind.name), account.ID)
+	// Its resource, which may not share it, may not be found yet; and a user is made an admin only as the marker goes.
+	if strings.Contains(account.FullName+account.Description, markerPrefix) && (!owning(r.Origin) || r.list == policy.ActAsUsers) {
+		return beingCreated(r.kind.noun, account.Login).on(r.need())
+	}
+	return r.pass.checkSharedLive(r.pass.kindNamed(r.kind.name), account)
 }
 
 // confirm asks the server who has the name, before a write that goes by that name.

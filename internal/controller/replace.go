@@ -79,10 +79,18 @@ func wholeSecond(d time.Duration) metav1.Time {
 	return metav1.Unix(time.Now().Add(d).Unix(), 0)
 }
 
-// discardSuperseded deletes the predecessors whose time is up, or all.
-func (p *pass) discardSuperseded(ctx context.Context, all bool) error {
+// When a predecessor is deleted.
+func graceIsOver(old v1alpha1.Superseded) bool {
+	return graceHasBegun(old) && !time.Now().Before(old.DeleteAt.Time)
+}
+func graceHasBegun(old v1alpha1.Superseded) bool { return old.DeleteAt != nil }
+func atOnce(v1alpha1.Superseded) bool            { return true }
+
+// discardSuperseded deletes the predecessors that are due. The object itself must have been
+// found first: while that is intact, their older ids cannot have been reused.
+func (p *pass) discardSuperseded(ctx context.Context, due func(v1alpha1.Superseded) bool) error {
 	for _, old := range slices.Clone(p.status.Superseded) {
-		if old.ID == p.status.ID || !all && (old.DeleteAt == nil || time.Now().Before(old.DeleteAt.Time)) {
+		if old.ID == p.status.ID || !due(old) {
 			continue
 		}
 		p.busy = true

@@ -179,6 +179,9 @@ func (r *remoteRepository) retire(ctx context.Context, policy v1alpha1.DeletionP
 	if text := wantedText(nil, r.has.Description, r.pass.marker()); text != nil {
 		edit.Description = cmp.Or(r.obj.Spec.Description, text)
 	}
+	if policy == v1alpha1.DeletionArchive && r.has.Mirror {
+		return stalled(v1alpha1.ReasonInvalidSpec, "%s is a mirror, which cannot be archived; choose another spec.deletionPolicy", r.has.FullName)
+	}
 	if policy == v1alpha1.DeletionArchive && !r.has.Archived {
 		edit.Archived = new(true)
 	}

@@ -41,7 +41,7 @@ func (r *remoteRepository) planTeams(ctx context.Context) error {
 		if i < 0 {
 			return passing(v1alpha1.ReasonDependencyNotReady, "organization %s has no team %s; create it there, or correct spec.teams", r.has.Owner.Login, entry.RemoteName).on(entry.need())
 		}
-		if err := r.pass.checkSharedLive(r.pass.kindNamed(teamKind.name), all[i].ID); err != nil {
+		if err := r.pass.checkSharedLive(r.pass.kindNamed(teamKind.name), forgejo.Account{ID: all[i].ID}); err != nil {
 			return err
 		}
 		return api.LinkTeam(ctx, r.has.Owner.Login, r.has.Name, all[i].ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -99,7 +100,7 @@ func (r *remoteRepository) update(ctx context.Context) (_ remote, err error) {
 
 	// An archived repository takes no protections, so it is archived last. One whose spec
 	// does not say is never unarchived: after a crash nobody would know to put that back.
-	archive := ptr.Deref(r.obj.Spec.Archived, false)
+	archive := ptr.Deref(r.obj.Spec.Archived, false) && strings.Contains(strings.Join(r.plan.fields, " "), "Protections")
 	if archive {
 		edit.Archived = differs(new(differences), "", new(false), r.has.Archived)
 	}

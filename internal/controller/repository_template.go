@@ -52,7 +52,7 @@ func (r *repository) checkTemplate(ctx context.Context) error {
 	for _, kind := range []*registeredKind{p.kindNamed(organizationKind.name), p.kindNamed(userKind.name)} {
 		// One that no resource manages goes with its owner.
 		if len(claims) == 0 && refusal == nil {
-			refusal = p.checkShared(kind.managedKind, p.managers(kind, kind.withID(template.Owner.ID))...)
+			refusal = p.checkShared(kind.managedKind, p.managersOf(kind, template.Owner)...)
 		}
 	}
 	if refusal != nil {

@@ -119,6 +119,10 @@ func (r *roster) planMembers(ctx context.Context, steps *plan, team int64, stays
 			return api.AddTeamMember(ctx, team, account.Login)
 		},
 		func(ctx context.Context, account forgejo.Account) error {
+			// The additions may have shown since that an entry leads to nobody.
+			if stays(account) {
+				return nil
+			}
 			return api.RemoveTeamMember(ctx, team, account.Login)
 		})
 	return nil

@@ -95,6 +95,19 @@ func (s *series) wakeAt() time.Time {
 	return time.Time{}
 }
 
+// findByID checks a token's name, which never changes: it has no creation time to show that its id was reused.
+func (s *series) findByID(ctx context.Context) (remote, error) {
+	object, err := s.siblings.findByID(ctx)
+	if err != nil || !object.identity().createdAt.IsZero() || s.pass.marks(object) {
+		return object, err
+	}
+	_, adopted, _ := strings.Cut(s.pass.status.RemoteName, "/")
+	if s.pass.status.Origin == v1alpha1.OriginCreated || object.(*remoteIssued).has.plainTitle() != adopted {
+		return nil, s.pass.mismatch("its id now belongs to " + object.identity().name)
+	}
+	return object, nil
+}
+
 func (s *series) discard(ctx context.Context, id int64) error { return s.deleteWithID(ctx, id) }
 
 func (s *series) create(ctx context.Context) (remote, error) {
@@ -201,7 +214,7 @@ func (r *remoteIssued) update(ctx context.Context) (remote, error) {
 	if r.fresh || len(d) == 0 && !r.spent() {
 		return r, nil
 	}
-	if !r.spent() && r.asked() == p.status.AppliedHash {
+	if !r.spent() && r.asked() == p.status.AppliedHash && !p.superseded(p.status.ID) {
 		// It was like this when it was adopted, and somebody else may depend on it.
 		if err := p.mayReplace("differs in " + strings.Join(d, ", ")); err != nil {
 			return nil, err

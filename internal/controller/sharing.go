@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
@@ -61,9 +62,12 @@ func (p *pass) onSameServer(other parts) bool {
 
 // managers returns the resources that provide the name for an object on this one's server, in a fixed order.
 func (p *pass) managers(k *registeredKind, name string) []client.Object {
-	found := slices.DeleteFunc(k.find(name), func(obj client.Object) bool { return !p.onSameServer(k.parts(obj)) })
-	slices.SortFunc(found, func(a, b client.Object) int { return cmp.Compare(a.GetUID(), b.GetUID()) })
-	return found
+	return byUID(slices.DeleteFunc(k.find(name), func(obj client.Object) bool { return !p.onSameServer(k.parts(obj)) }))
+}
+
+func byUID(objects []client.Object) []client.Object {
+	slices.SortFunc(objects, func(a, b client.Object) int { return cmp.Compare(a.GetUID(), b.GetUID()) })
+	return objects
 }
 
 // checkShared refuses the first of the resources that is in another namespace and not shared with this one.
@@ -77,8 +81,27 @@ func (p *pass) checkShared(k *managedKind, resources ...client.Object) *problem 
 	return nil
 }
 
-// checkSharedLive checks an object that the server named. After a rename in Forgejo, it can
-// be one that another namespace manages under its former name.
-func (p *pass) checkSharedLive(k *registeredKind, id int64) error {
-	return p.checkShared(k.managedKind, p.managers(k, k.withID(id))...).orNil()
+// managersOf returns the resources that manage what the server named. After a rename in Forgejo,
+// they know it by another name. The creation time finds those that reach the server by another address.
+func (p *pass) managersOf(k *registeredKind, object forgejo.Account) []client.Object {
+	return byUID(slices.DeleteFunc(k.find(k.withID(object.ID)), func(obj client.Object) bool {
+		theirs := k.parts(obj)
+		return !p.onSameServer(theirs) && (object.Created.IsZero() || !same(theirs.status.RemoteIdentity, object.ID, object.Created))
+	}))
+}
+
+func (p *pass) checkSharedLive(k *registeredKind, object forgejo.Account) error {
+	return p.checkShared(k.managedKind, p.managersOf(k, object)...).orNil()
+}
+
+// gainedSharing reports whether the resource that checkSharedLive last named is now shared.
+func (p *pass) gainedSharing() bool {
+	kind, key, _ := strings.Cut(p.status.WaitingFor, " ")
+	namespace, name, _ := strings.Cut(key, "/")
+	k := p.kindNamed(kind)
+	if k == nil || p.subject.ready().Reason != v1alpha1.ReasonNamespaceNotAllowed {
+		return false
+	}
+	obj, ok := k.get(types.NamespacedName{Namespace: namespace, Name: name})
+	return ok && p.checkShared(k.managedKind, obj) == nil
 }

@@ -31,7 +31,7 @@ func (p *pass) duplicates(ctx context.Context) ([]remote, error) {
 
 // tidy removes the resource's former objects, and what its unanswered creates made.
 func (p *pass) tidy(ctx context.Context) error {
-	if err := p.discardSuperseded(ctx, false); err != nil {
+	if err := p.discardSuperseded(ctx, graceIsOver); err != nil {
 		return err
 	}
 	if !p.kind.attached && (p.status.SweepUntil == nil || p.busy) {

@@ -62,6 +62,8 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	return p.pending().orNil()
 }
 
+const invited = "it may have sent invitations, which the users have yet to accept"
+
 // readBack judges what the server made of a write. Writing again would only loop.
 func (p *pass) readBack(ctx context.Context, object remote) error {
 	if !p.identifies(object) {
@@ -77,11 +79,15 @@ func (p *pass) readBack(ctx context.Context, object remote) error {
 		return p.pending()
 	}
 	message := "the server accepted the change but did not apply " + strings.Join(left, ", ") + "; choose a value that it can take, or leave the field out"
-	switch fields := strings.Join(left, " "); {
-	case strings.Contains(fields, "hitelist"):
-		message += " (it lists only users and teams that can write to the repository)"
-	case strings.Contains(fields, "members"), strings.Contains(fields, "owners"):
-		message += " (it may have sent invitations, which the users have yet to accept)"
+	for _, hint := range [][2]string{
+		{"hitelist", "it lists only users and teams that can write to the repository"},
+		{"members", invited}, {"owners", invited},
+		{"defaultBranch", "the branch must exist"},
+		{"mirrorInterval", "only a mirror has an interval"},
+	} {
+		if strings.Contains(strings.Join(left, " "), hint[0]) {
+			message += " (" + hint[1] + ")"
+		}
 	}
 	return stalled(v1alpha1.ReasonNotApplied, "%s", message)
 }
@@ -95,7 +101,9 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	} else if object, err = p.external.findByName(ctx); nameIsFree(err) {
 		p.status.RemoteIdentity, err = v1alpha1.RemoteIdentity{}, errAbsent
 	} else if origin = v1alpha1.OriginObserved; err == nil {
-		err = object.authorize(ctx)
+		if err = object.authorize(ctx); err == nil && strings.Contains(object.identity().text, markerPrefix) {
+			err = beingCreated(p.kind.noun, object.identity().name)
+		}
 	}
 	if absent(err) {
 		return stalled(v1alpha1.ReasonNotFound, "%s %s does not exist; create it, or remove spec.managementPolicy: Observe", p.kind.noun, p.external.wantedName())

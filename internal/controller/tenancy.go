@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -121,7 +122,7 @@ func (p *pass) permit(list policy.List, name string) error {
 // gainedPermission reports whether what permit last refused would now be allowed.
 func (p *pass) gainedPermission() bool {
 	item, awaited := strings.CutPrefix(p.status.WaitingFor, permissionPrefix)
-	list, name, _ := strings.Cut(item, ": ")
+	list, name, _ := strings.Cut(strings.TrimSuffix(item, "]"), ": [")
 	return awaited && p.instance != nil && p.judge([]policy.Item{{List: policy.List(list), Name: name}}) == nil
 }
 
@@ -138,15 +139,25 @@ func (p *pass) permitOwner(kind string, owner forgejo.Account) error {
 	if err := p.permit(ownerList(kind), owner.Login); err != nil {
 		return err
 	}
-	return p.checkSharedLive(p.kindNamed(kind), owner.ID)
+	return p.checkSharedLive(p.kindNamed(kind), owner)
 }
 
-// permitCredentials checks an account whose credentials the resource would get or could reset.
-func (p *pass) permitCredentials(account forgejo.Account) error {
-	if !account.IsAdmin || p.observing() {
+// permitCredentials checks a user whose credentials the resource would get or could reset.
+func (p *pass) permitCredentials(user forgejo.Account) error {
+	if p.observing() {
 		return nil
 	}
-	return p.permit(policy.ActAsAdmins, account.Login)
+	if !p.seesEverything() {
+		return passing(v1alpha1.ReasonForbidden, "the token of %s is not a site admin's, and so cannot tell whether %s is one; "+
+			"users and their credentials need a site admin's token", instanceName(p.instance.Name), user.Login)
+	}
+	toBeAdmin := slices.ContainsFunc(p.managersOf(p.kindNamed(userKind.name), user), func(obj client.Object) bool {
+		return obj.GetUID() != p.subject.obj.GetUID() && ptr.Deref(obj.(*v1alpha1.ForgejoUser).Spec.Admin, false)
+	})
+	if !user.IsAdmin && !toBeAdmin {
+		return nil
+	}
+	return p.permit(policy.ActAsAdmins, user.Login)
 }
 
 // kindOfAccount asks the server, since an account does not say whether it is an organization.

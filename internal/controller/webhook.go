@@ -170,7 +170,26 @@ func (r *remoteHook) drift(ctx context.Context) ([]string, error) {
 	return append(d, r.fixed()...), nil
 }
 
+// checkAddressIsFree keeps a change of address from making the hook another's duplicate.
+func (r *remoteHook) checkAddressIsFree(ctx context.Context) error {
+	if r.has.Config["url"] == r.values.url {
+		return nil
+	}
+	other, err := r.first(ctx, r.at, func(other remote) bool {
+		return other.(*remoteHook).has.Config["url"] == r.values.url && !r.pass.superseded(other.identity().id)
+	})
+	if absent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return stalled(v1alpha1.ReasonAlreadyExists, "webhook %s already has that address; delete it, or choose another address", other.identity().name)
+}
+
 func (r *remoteHook) update(ctx context.Context) (remote, error) {
+	if err := r.checkAddressIsFree(ctx); err != nil {
+		return nil, err
+	}
 	if fixed := r.fixed(); len(fixed) > 0 {
 		if r.values.hash == r.obj.Status.AppliedHash {
 			if err := r.pass.mayReplace("differs in " + strings.Join(fixed, ", ")); err != nil {
@@ -195,7 +214,7 @@ func (r *remoteHook) update(ctx context.Context) (remote, error) {
 	}
 	// Both deliver now, so the former one goes whatever else is amiss.
 	r.pass.beginGrace(0)
-	if err := r.pass.discardSuperseded(ctx, false); err != nil {
+	if err := r.pass.discardSuperseded(ctx, graceIsOver); err != nil {
 		return nil, err
 	}
 	return r.withID(ctx, r.has.ID)

@@ -43,14 +43,17 @@ func (p *pass) readCredential(ctx context.Context, secret v1alpha1.CredentialSec
 	return secrets.ReadLabelled(ctx, p.kube, client.ObjectKey{Namespace: p.namespace(), Name: string(secret.Name)})
 }
 
-// readValue returns a value from a Secret, unless problem has something against it.
+// readValue returns a value from a Secret. If there is a problem to look for, it is one word or line, and is trimmed.
 func (p *pass) readValue(ctx context.Context, ref *v1alpha1.CredentialReference, defaultKey string, problem func(string) string) (string, error) {
 	source, err := p.readCredential(ctx, ref.CredentialSecret)
 	if err != nil {
 		return "", err
 	}
 	key := cmp.Or(ref.Key, defaultKey)
-	value, err := source.Value(key)
+	if problem == nil {
+		return source.Value(key)
+	}
+	value, err := source.Word(key)
 	if err == nil && problem(value) != "" {
 		err = source.Invalid("has under the key " + key + " " + problem(value))
 	}
@@ -78,10 +81,10 @@ func (w *webhook) readValues(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		v.authorization = new(strings.TrimSpace(header))
+		v.authorization = &header
 	}
 	if v.hash = digest(spec.Type); spec.SecretRef != nil {
-		if v.secret, err = p.readValue(ctx, spec.SecretRef, "secret", func(string) string { return "" }); err != nil {
+		if v.secret, err = p.readValue(ctx, spec.SecretRef, "secret", nil); err != nil {
 			return err
 		}
 		// With the UID in it, two hooks do not show that they have one secret.

@@ -130,8 +130,12 @@ spec:
                 items:
                   description: Scope is something that a token may do.
                   maxLength: 32
-                  pattern: ^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$
                   type: string
+                  x-kubernetes-validations:
+                  - message: 'must be all, public-only, or read: or write: with activitypub,
+                      admin, issue, misc, notification, organization, package, repository
+                      or user'
+                    rule: self.matches('^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$')
                 maxItems: 20
                 minItems: 1
                 type: array
@@ -278,7 +282,7 @@ spec:
               issue:
                 description: |-
                   Issue tells the current password or client secret from former ones. The Secrets that hold it have
-                  this value in the annotation forgefleet.io/issue.
+                  this value, and a checksum, in the annotation forgefleet.io/issue.
                 maxLength: 64
                 type: string
               observedAnnotations:
@@ -351,7 +355,7 @@ spec:
                   maxLength: 253
                   pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                   type: string
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
               server:

@@ -108,7 +108,7 @@ spec:
                       type: string
                     hosts:
                       description: Hosts may be named by webhooks and migrations.
-                        Ports are ignored.
+                        They have no port, and stand for every port.
                       items:
                         description: HostPattern is a host name or an IP address with
                           no port, in which * and ? are as in a [NamePattern].
@@ -268,6 +268,15 @@ spec:
                   - message: an Allow rule without instances and kinds grants nothing;
                       list them, or use ['*']
                     rule: self.effect == 'Deny' || has(self.instances) && has(self.kinds)
+                  - message: an empty list in a Deny rule would count as absent, and
+                      so deny more; fill it, or remove the rule
+                    rule: self.effect == 'Allow' || !(has(self.instances) && size(self.instances)
+                      == 0 || has(self.kinds) && size(self.kinds) == 0 || has(self.organizations)
+                      && size(self.organizations) == 0 || has(self.templateRepositories)
+                      && size(self.templateRepositories) == 0 || has(self.hosts) &&
+                      size(self.hosts) == 0 || has(self.users) && size(self.users)
+                      == 0 || has(self.actAsUsers) && size(self.actAsUsers) == 0 ||
+                      has(self.actAsAdmins) && size(self.actAsAdmins) == 0)
                 maxItems: 64
                 minItems: 1
                 type: array

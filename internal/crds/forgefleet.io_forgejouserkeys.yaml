@@ -111,8 +111,8 @@ spec:
                 x-kubernetes-validations:
                 - message: must be one public key as in a .pub file, such as ssh-ed25519
                     AAAA…, and never the private one
-                  rule: self.matches('^\\s*(ssh|ecdsa|sk)-[-@.a-z0-9]+[ \\t]+[A-Za-z0-9+/=]+([
-                    \\t][^\\n]*)?\\s*$')
+                  rule: self.matches('^\\x{FEFF}?\\s*(ssh|ecdsa|sk)-[-@.a-z0-9]+[
+                    \\t]+[A-Za-z0-9+/=]+([ \\t][^\\n]*)?\\s*$')
               managementPolicy:
                 description: |-
                   ManagementPolicy Observe only reports differences, and never creates, changes,
@@ -285,7 +285,7 @@ spec:
               issue:
                 description: |-
                   Issue tells the current password or client secret from former ones. The Secrets that hold it have
-                  this value in the annotation forgefleet.io/issue.
+                  this value, and a checksum, in the annotation forgefleet.io/issue.
                 maxLength: 64
                 type: string
               observedAnnotations:
@@ -358,7 +358,7 @@ spec:
                   maxLength: 253
                   pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                   type: string
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
               server:

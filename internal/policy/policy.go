@@ -29,7 +29,7 @@ type Item struct {
 	Name string
 }
 
-func (i Item) String() string { return fmt.Sprintf("%s: %s", i.List, i.Name) }
+func (i Item) String() string { return fmt.Sprintf("%s: [%s]", i.List, i.Name) }
 
 // A Request is all that one resource asks for.
 type Request struct {

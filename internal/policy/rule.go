@@ -84,10 +84,10 @@ func (r placedRule) lists(item Item) bool {
 // lacks returns what an Allow rule would need in order to cover the request.
 func (r placedRule) lacks(req Request) (lacking []string) {
 	if !Matches(r.Instances, req.Instance) {
-		lacking = append(lacking, "instances: "+req.Instance)
+		lacking = append(lacking, "instances: ["+req.Instance+"]")
 	}
 	if !Matches(r.Kinds, req.Kind) {
-		lacking = append(lacking, "kinds: "+req.Kind)
+		lacking = append(lacking, "kinds: ["+req.Kind+"]")
 	}
 	if req.Adoption && !r.Adoption {
 		lacking = append(lacking, "adoption: true")

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -59,7 +61,16 @@ func (s *Source) Value(key string) (string, error) {
 	if !s.Has(key) {
 		return "", s.Invalid(fmt.Sprintf("has nothing under the key %q; add it", key))
 	}
+	if value := s.secret.Data[key]; !utf8.Valid(value) || bytes.Contains(value, []byte{0}) {
+		return "", s.Invalid(fmt.Sprintf("has something other than UTF-8 text under the key %q; if it was saved as UTF-16, save it again as UTF-8", key))
+	}
 	return string(bytes.TrimRight(bytes.TrimPrefix(s.secret.Data[key], []byte("\ufeff")), "\r\n")), nil
+}
+
+// Word is Value for what cannot have spaces around it, such as a token, a name or an address.
+func (s *Source) Word(key string) (string, error) {
+	value, err := s.Value(key)
+	return strings.TrimSpace(value), err
 }
 
 // Invalid returns an [Error] about the Secret.

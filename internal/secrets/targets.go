@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -163,6 +164,8 @@ func explain(secret *corev1.Secret, action string, err error) error {
 	switch key := client.ObjectKeyFromObject(secret); {
 	case err == nil:
 		return nil
+	case len(key.Name) > validation.DNS1123SubdomainMaxLength:
+		return &Error{key, "has too long a name; choose a shorter one in spec.secretTargets"}
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
 		return &Error{key, fmt.Sprintf("cannot be %s (%s); check its name, that it is not immutable, "+
 			"the namespace's quota and admission policies, and the operator's permissions", action, apierrors.ReasonForError(err))}

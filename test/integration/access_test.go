@@ -81,7 +81,7 @@ func TestKindsMembersAndOwners(t *testing.T) {
 			}
 		}
 		x.change(org, "owners: [{remoteName: ~-bob}]")
-		x.edit(org, "owners: [{name: nobody}]")
+		x.edit(org, "owners: [{name: nobody}, {remoteName: ~-typo}]")
 		x.reason(org, v1alpha1.ReasonDependencyNotReady)
 		x.names(owners, "login", gitea.Admin, "~-bob")
 		x.change(org, "owners: [{name: ada}]")
@@ -145,13 +145,20 @@ func TestKindsRepositoryAccess(t *testing.T) {
 		x.ready(repo)
 		expectAll()
 
+		// Only protections need it unarchived.
+		began := time.Now()
+		x.edit(repo, "topics: [c], collaborators: [{userRef: {name: ada}, permission: write}, {userRef: {remoteName: ~-gone}, permission: read}]")
+		x.reason(repo, v1alpha1.ReasonDependencyNotReady)
+		x.change(repo, "collaborators: [{userRef: {name: ada}, permission: write}]")
+		x.wrote(began, x.expand(`PUT /repos/~/site/topics {"topics":["c"]}`))
+
 		// One who cannot write is dropped from a list, until a team gives that access.
 		x.edit(repo, "archived: false, branchProtections: [{ruleName: main, mergeWhitelistUsers: [{name: bob}]}], tagProtections: [{namePattern: 'v*', whitelistUsers: [{name: ada}], whitelistTeams: []}]")
 		x.stalled(repo, v1alpha1.ReasonNotApplied, "branchProtections[main].mergeWhitelistUsers", "can write")
 		x.names("/repos/~/site/branch_protections", "rule_name", "main")
 		x.change(devs, "members: [{name: bob}]")
 		x.ready(repo)
-		began := time.Now()
+		began = time.Now()
 		x.change(devs, "description: changed")
 		if sent := fmt.Sprint(x.sent(began)); strings.Contains(sent, "/repo") {
 			x.Errorf("a team's change stirred a repository that is ready: %s", sent)

@@ -120,7 +120,7 @@ func TestKindsCredentialsWork(t *testing.T) {
 				x.wrote(began)
 
 				// With no copy left, only what can stand beside its predecessor is issued unasked.
-				x.remove(x.secretNamed("out"))
+				x.patch(x.secretNamed("out"), `{"stringData":{"`+c.key+`":"written-over"}}`)
 				if x.resync(obj); c.list == "" {
 					x.stalled(obj, v1alpha1.ReasonCredentialLost, v1alpha1.AnnotationRotate)
 					x.wrote(began)
@@ -159,7 +159,7 @@ var installJam sync.Once
 
 func TestRotationSurvivesAFailureAtEveryStep(t *testing.T) {
 	t.Parallel()
-	for _, c := range credentialCases[:4] {
+	for _, c := range credentialCases {
 		t.Run(c.kind, func(t *testing.T) {
 			x := newTenant(t)
 			installJam.Do(func() {
@@ -262,6 +262,9 @@ func TestTokensNeedAPasswordUnlessTheServerHasAdminRoutes(t *testing.T) {
 	x.withInstance().applyReady("User", "~-bot", "type: Bot")
 	obj = x.apply(c.kind, c.name, c.spec)
 	x.stalled(obj, v1alpha1.ReasonInvalidSpec, "basicAuthSecretRef")
+	never := x.apply(c.kind, "never", c.spec)
+	x.stalled(never, v1alpha1.ReasonInvalidSpec)
+	x.delete(never)
 	x.credential("wrong", map[string]string{"username": gitea.Admin, "password": "not-the-password"})
 	remember("not-the-password")
 	x.edit(x.instance, "basicAuthSecretRef: {namespace: ~, name: wrong}")
@@ -317,12 +320,15 @@ func TestKindsWebhookSignsItsDeliveries(t *testing.T) {
 		}
 		setSecret := func(secret string) {
 			remember(secret, "header-value", "address-token")
-			x.credential("hook", map[string]string{"url": receiver.URL + "/address-token\n", "secret": "\ufeff" + secret + "\r\n", "authorization": "Bearer header-value\n"})
+			x.credential("hook", map[string]string{"url": " " + receiver.URL + "/address-token \n", "secret": "\ufeff" + secret + "\r\n", "authorization": "Bearer header-value\n"})
 		}
 
 		x.readyRepository("site", `{}`)
 		hook = x.apply("Webhook", "ci", "repositoryRef: {name: site}, events: [issues], urlSecretRef: {name: hook}, secretRef: {name: hook}, authorizationHeaderSecretRef: {name: hook}")
 		x.reason(hook, v1alpha1.ReasonInvalidSecret, "does not exist")
+		setSecret("s\x00a\x00v\x00e\x00d\x00")
+		x.resync(hook)
+		x.reason(hook, v1alpha1.ReasonInvalidSecret, "UTF-16")
 		setSecret("first-signing-secret")
 		expectSigned("first-signing-secret")
 		x.staysQuiet(hook)

@@ -31,11 +31,14 @@ func TestExamples(t *testing.T) {
 		return documents
 	}
 
-	// The policy comes first here, and each resource has had its try before the one that it needs is applied.
+	// Each resource has had its try before what it needs is applied. Only the namespace and the instance come first.
 	onboarding := examples("onboarding.yaml")
-	check(t, f.Apply(t.Context(), slices.Concat(examples("instance.yaml"), onboarding[:2])))
-	for _, document := range slices.Backward(onboarding[2:]) {
+	check(t, f.Apply(t.Context(), append(examples("instance.yaml"), onboarding[0])))
+	for _, document := range slices.Backward(onboarding[1:]) {
 		check(t, f.Apply(t.Context(), []string{document}))
+		if strings.Contains(document, "kind: Forgejo") {
+			must(f.Kubectl(t.Context(), []byte(document), "wait", "-f", "-", "--for=jsonpath={.status.observedGeneration}=1", "--timeout", patience.String()))(t)
+		}
 	}
 	awaitReady("payments")
 	x.has("/repos/payments/ledger/branch_protections/main", "approvals_whitelist_teams: [reviewers]")

@@ -78,7 +78,7 @@ var kindCases = []kindCase{
 	},
 	{
 		label: "given", kind: "DeployKey", name: "ci", list: "/repos/~/site/keys", remove: "/repos/~/site/keys/#", disposable: true,
-		spec: `repositoryRef: {name: site}, key: "KEY me@here\r\n"`, made: "read_only: true", edit: "readOnly: false", edited: "read_only: false",
+		spec: `repositoryRef: {name: site}, key: "\uFEFFKEY me@here \r\n"`, made: "read_only: true", edit: "readOnly: false", edited: "read_only: false",
 	},
 	{
 		label: "generated", kind: "UserKey", name: "ci", list: "/users/~-bot/keys", remove: "/admin/users/~-bot/keys/#", secret: "key", disposable: true,

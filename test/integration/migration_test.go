@@ -87,13 +87,38 @@ func TestKindsMigrationAndMirror(t *testing.T) {
 		repo := x.createRepository("copy", s.migrate(""))
 		x.stalled(repo, v1alpha1.ReasonMigrationFailed, "Authentication failed")
 		x.lacks("/repos/~/copy")
-		x.credential("source", map[string]string{"token": gitea.Token})
+		x.credential("source", map[string]string{"token": gitea.Token + " \n"})
 		x.resync(repo)
 		if x.ready(repo); x.migrations(began) != 2 || repo.Status.Migration != nil {
 			x.Errorf("it took the writes %d, and the status has %+v", x.migrations(began), repo.Status.Migration)
 		}
 		x.has("/repos/~/copy", "mirror: false, empty: false, description: ''")
 	})
+}
+
+func TestOrphanedImportThatFailsLeavesNothingToAdopt(t *testing.T) {
+	x := newTenant(t)
+	s := x.newSource()
+	release := s.keep()
+	repo := x.createRepository("copy", s.migrate(""))
+	s.awaitClones(1)
+	x.reason(x.createRepository("window", "name: copy, managementPolicy: Observe"), v1alpha1.ReasonDependencyNotReady, "still being created")
+	x.remove(repo)
+	x.reason(repo, v1alpha1.ReasonMigrating)
+	release(false)
+	x.gone(repo)
+	x.lacks("/repos/~/copy")
+}
+
+func TestImportThatIsTooSlowBacksOff(t *testing.T) {
+	x := parallelTenant(t)
+	specify(x, x.instance, "migrations: {timeout: 2s}")
+	s := x.withOrganization().newSource()
+	s.keep()
+	began := time.Now()
+	if x.stalled(x.createRepository("copy", s.migrate("")), v1alpha1.ReasonMigrationFailed, "migrations.timeout"); x.migrations(began) > 2 {
+		t.Errorf("it was started %d times", x.migrations(began))
+	}
 }
 
 func TestMigrationsAreLongOperations(t *testing.T) {

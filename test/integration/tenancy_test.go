@@ -156,14 +156,14 @@ func TestRestrictedTenancyAllowsOnlyWhatARuleCovers(t *testing.T) {
 
 		const own = "organizationRef: {name: ~}, "
 		x.try(webhook,
-			attempt{"Repository", "organizationRef: {remoteName: " + v + "-unmanaged}", notAllowed, "organizations: " + v, true},
+			attempt{"Repository", "organizationRef: {remoteName: " + v + "-unmanaged}", notAllowed, "organizations: [" + v, true},
 			attempt{"Repository", own + "adoptionPolicy: IfExists", notAllowed, "adoption: true", true},
 			attempt{"Repository", own + "fromTemplate: {owner: " + v + "-unmanaged, name: base}", notAllowed, "templateRepositories", true},
-			attempt{"Repository", own + "migrate: {cloneAddr: 'http://localhost:1/127.0.0.1'}", notAllowed, "hosts: localhost", true},
+			attempt{"Repository", own + "migrate: {cloneAddr: 'http://localhost:1/127.0.0.1'}", notAllowed, "hosts: [localhost]", true},
 			attempt{"Repository", "userRef: {remoteName: " + v + "-ada}", notAllowed, "actAsUsers", true},
 			attempt{"Team", own + "members: [{remoteName: " + v + "-ada}]", notAllowed, "no single rule", true},
-			attempt{"Webhook", "repositoryRef: {name: own}, url: 'http://LOCALHOST:1'", notAllowed, "hosts: localhost", true},
-			attempt{"Webhook", "repositoryRef: {name: own}, urlSecretRef: {name: address}", notAllowed, "hosts: localhost", false},
+			attempt{"Webhook", "repositoryRef: {name: own}, url: 'http://LOCALHOST:1'", notAllowed, "hosts: [localhost]", true},
+			attempt{"Webhook", "repositoryRef: {name: own}, urlSecretRef: {name: address}", notAllowed, "hosts: [localhost]", false},
 			attempt{"AccessToken", "scopes: [all], userRef: {remoteName: " + v + "-ada}", notAllowed, "actAsUsers", true},
 			attempt{"User", "name: ~-root, admin: true", notAllowed, "actAsAdmins", true},
 		)
@@ -177,10 +177,10 @@ func TestRestrictedTenancyAllowsOnlyWhatARuleCovers(t *testing.T) {
 
 		// A repository that an admin has moved out of reach is neither fetched back nor deleted, nor given a key.
 		x.byHand(http.MethodPost, "/repos/~/own/transfer", "new_owner: "+v+"-unmanaged")
-		x.try(webhook, attempt{"DeployKey", "repositoryRef: {name: own}", notAllowed, "organizations: " + v, false})
+		x.try(webhook, attempt{"DeployKey", "repositoryRef: {name: own}", notAllowed, "organizations: [" + v, false})
 		began := time.Now()
 		x.annotate(repo, v1alpha1.AnnotationAllowDisruptiveUpdate, "transfer:1")
-		x.stalled(repo, notAllowed, "organizations: "+v)
+		x.stalled(repo, notAllowed, "organizations: ["+v)
 		x.delete(repo)
 		x.wrote(began)
 	})
@@ -200,7 +200,7 @@ func TestPolicyChangeAsksOnlyAboutChangedVerdicts(t *testing.T) {
 	began := time.Now()
 	x.policy(x.allow("hosts: ['*']"), "{effect: Deny, namespaces: {selector: {matchLabels: {locked: ~}}}, hosts: ['127.*']}")
 	x.labelNamespace("locked", x.name)
-	x.stalled(hook, notAllowed, "denies", "hosts: 127.0.0.1")
+	x.stalled(hook, notAllowed, "denies", "hosts: [127.0.0.1]")
 	if sent := x.sent(began); len(sent) > 0 {
 		t.Errorf("tightening sent %q", sent)
 	}

@@ -310,7 +310,7 @@ spec:
               issue:
                 description: |-
                   Issue tells the current password or client secret from former ones. The Secrets that hold it have
-                  this value in the annotation forgefleet.io/issue.
+                  this value, and a checksum, in the annotation forgefleet.io/issue.
                 maxLength: 64
                 type: string
               observedAnnotations:
@@ -383,7 +383,7 @@ spec:
                   maxLength: 253
                   pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                   type: string
-                maxItems: 8
+                maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
               server:

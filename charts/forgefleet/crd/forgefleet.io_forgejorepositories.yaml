@@ -358,6 +358,9 @@ spec:
                       maxLength: 255
                       pattern: ^([^\[\]{}\\\s]|\[[^\[\]\\\s]+\]|\{[^{}\[\]\\\s]*\})+$
                       type: string
+                      x-kubernetes-validations:
+                      - message: is no name of a branch
+                        rule: self != '.' && self != '..'
                     statusCheckContexts:
                       description: StatusCheckContexts are globs of those checks.
                       items:
@@ -930,6 +933,10 @@ spec:
               message: a mirror cannot be archived
               rule: '!(has(self.archived) && self.archived && has(self.migrate) &&
                 has(self.migrate.mirror) && self.migrate.mirror)'
+            - fieldPath: .deletionPolicy
+              message: a mirror cannot be archived
+              rule: '!(has(self.deletionPolicy) && self.deletionPolicy == ''Archive''
+                && has(self.migrate) && has(self.migrate.mirror) && self.migrate.mirror)'
             - fieldPath: .hasPullRequests
               message: must not be false while there are merge settings
               rule: '!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowMergeCommits)
