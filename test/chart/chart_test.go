@@ -78,7 +78,7 @@ func TestWhatIsRendered(t *testing.T) {
 		{"extraEnv: [{name: GOMEMLIMIT, value: 1GiB}]", []string{"1GiB"}, []string{"483183820"}},
 		{"image: {tag: 20261225}", []string{`forgefleet:20261225"`}, nil},
 		{"shutdown: {preStopSleepSeconds: 3}", []string{"preStop: {sleep: {seconds: 3}}"}, nil},
-		{"webhook: {enabled: false}", nil, []string{"webhook"}},
+		{"webhook: {enabled: false}", nil, []string{"forgefleet-webhook", "--webhook", "validatingwebhook"}},
 		{"webhook: {certManager: {enabled: true}}", []string{"kind: Issuer", "inject-ca-from: forgefleet/forgefleet-webhook", "--webhook-cert-dir"}, []string{"[validatingwebhookconfigurations]"}},
 		{"webhook: {existingCertificate: {secretName: mine, ca: PEM}}", []string{`secretName: "mine"`, "caBundle: UEVN"}, []string{"cert-manager.io"}},
 		{"networkPolicy: {enabled: true, egress: [{}]}", []string{"policyTypes: [Ingress, Egress]"}, nil},

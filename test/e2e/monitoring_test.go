@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
@@ -15,23 +17,43 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/forgefleet/forgefleet/internal/testenv"
 )
 
-// Prometheus runs on this machine, and both finds and scrapes the pods through the API server.
+// Prometheus runs on this machine, and scrapes the pods through the API server. Debian's build cannot discover them itself.
 const prometheusConfig = `global: {scrape_interval: 2s, scrape_timeout: 2s, evaluation_interval: 5s}
 rule_files: [%q]
 scrape_configs:
-  - job_name: forgefleet
-    kubernetes_sd_configs: [{role: endpoints, api_server: "http://%[2]s", namespaces: {names: [forgefleet]}}]
-    relabel_configs:
-      - {action: keep, source_labels: [__meta_kubernetes_service_label_app_kubernetes_io_component, __meta_kubernetes_endpoint_port_name], regex: "metrics;metrics"}
-      - {source_labels: [__address__], target_label: instance}
-      - {source_labels: [__meta_kubernetes_namespace], target_label: namespace}
-      - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}
-      - {source_labels: [pod], target_label: __metrics_path__, replacement: "/api/v1/namespaces/forgefleet/pods/$1:8080/proxy/metrics"}
-      - {target_label: __address__, replacement: %[2]q}
+  - {job_name: forgefleet, http_sd_configs: [{url: %q, refresh_interval: 1s}]}
 `
+
+// discover lists the pods behind the chart's metrics Service, with the labels that a ServiceMonitor gives them.
+func (s *site) discover(apiProxy string) http.HandlerFunc {
+	type group struct {
+		Targets []string          `json:"targets"`
+		Labels  map[string]string `json:"labels"`
+	}
+	kube := s.cluster.Client
+	return func(w http.ResponseWriter, req *http.Request) {
+		var service corev1.Service
+		var pods corev1.PodList
+		if kube.Get(req.Context(), client.ObjectKey{Namespace: testenv.Namespace, Name: "forgefleet"}, &service) == nil {
+			_ = kube.List(req.Context(), &pods, client.InNamespace(testenv.Namespace), client.MatchingLabels(service.Spec.Selector))
+		}
+		groups := []group{}
+		for _, pod := range pods.Items {
+			groups = append(groups, group{[]string{apiProxy}, map[string]string{
+				"namespace": pod.Namespace, "pod": pod.Name, "instance": pod.Name,
+				"__metrics_path__": fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:%d/proxy/metrics", pod.Namespace, pod.Name, service.Spec.Ports[0].Port),
+			}})
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(groups)
+	}
+}
 
 const chartSource = "../../charts/forgefleet"
 
@@ -44,6 +66,9 @@ type prometheus struct {
 func (s *site) startPrometheus() *prometheus {
 	launch := func(program string, args ...string) {
 		cmd := exec.CommandContext(s.Context(), program, args...)
+		if program == "prometheus" {
+			cmd.Stderr = os.Stderr
+		}
 		s.check(cmd.Start())
 		s.Cleanup(func() { _ = cmd.Wait() })
 	}
@@ -55,18 +80,22 @@ func (s *site) startPrometheus() *prometheus {
 	s.check(err)
 	dir := s.TempDir()
 	config := filepath.Join(dir, "prometheus.yaml")
-	s.check(os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, api), 0o600))
+	discovery := httptest.NewServer(s.discover(api))
+	s.Cleanup(discovery.Close)
+	s.check(os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, discovery.URL), 0o600))
 
 	_, port, _ := net.SplitHostPort(api)
 	launch(s.cluster.KubectlPath, "--kubeconfig", s.cluster.Kubeconfig, "proxy", "--port", port, "--reject-methods", "^(POST|PUT|PATCH|DELETE)$")
-	launch("prometheus", "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address)
-	return &prometheus{s, "http://" + address, time.Now()}
+	launch("prometheus", "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address, "--log.level", "error")
+	p := &prometheus{s, "http://" + address, time.Now()}
+	p.awaitData("up == 1")
+	return p
 }
 
 // query returns the labels of each series that had a number at some time in the run.
 func (p *prometheus) query(expr string) (series []map[string]string, _ error) {
 	body, err := testenv.Get(p.Context(), p.url+"/api/v1/query_range?"+url.Values{
-		"query": {expr}, "start": {p.began.Format(time.RFC3339)}, "end": {time.Now().Format(time.RFC3339)}, "step": {"2s"},
+		"query": {expr}, "start": {p.began.Format(time.RFC3339)}, "end": {time.Now().Format(time.RFC3339Nano)}, "step": {"2s"},
 	}.Encode())
 	if err != nil {
 		return nil, err
