@@ -38,7 +38,14 @@ func (s *servers) serveWebhook(ctx context.Context, kube client.Client, opts Opt
 		return nil, fmt.Errorf("the webhook's certificate (see --webhook-cert-dir): %w", err)
 	}
 	mux := http.NewServeMux()
-	mux.Handle("POST "+admission.Path, admission.Handler(kube.Scheme(), judge, logr.FromContextOrDiscard(ctx)))
+	validate := admission.Handler(kube.Scheme(), judge, logr.FromContextOrDiscard(ctx))
+	mux.HandleFunc("POST "+admission.Path, func(w http.ResponseWriter, req *http.Request) {
+		if ctx.Err() != nil {
+			// The API server keeps using an open connection after the Service has dropped this pod, and would lose a request when it closes.
+			w.Header().Set("Connection", "close")
+		}
+		validate.ServeHTTP(w, req)
+	})
 	_, err = s.listen(ctx, "--webhook-bind-address", opts.Webhook.Address, mux, &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: keeper.GetCertificate})
 	return keeper.Run, err
 }

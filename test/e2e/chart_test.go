@@ -163,6 +163,8 @@ func (s *site) rollOut() {
 }
 
 func (s *site) killContainer() {
+	// A crash cannot drain the webhook's connections, which is why this is the chart's default.
+	s.upgrade("webhook.failurePolicy=Ignore")
 	pod, before := s.pods()[0].Name, s.settle(2, 32).Status.Members[0].Name
 	s.kubectl("debug", "-n", testenv.Namespace, pod, "--target", "forgefleet", "--profile", "restricted",
 		"--image", "forgefleet.test/pause:e2e", "--image-pull-policy", "Never", "--", "/pause", "abort")
