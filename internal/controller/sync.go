@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,7 +63,14 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	return p.pending().orNil()
 }
 
-const invited = "it may have sent invitations, which the users have yet to accept"
+// notAppliedHints pairs part of a field's name with the usual reason why the server ignores it.
+var notAppliedHints = [][2]string{
+	{"hitelist", "it lists only users and teams that can write to the repository"},
+	{"members", "it may have sent invitations, which the users have yet to accept"},
+	{"owners", "it may have sent invitations, which the users have yet to accept"},
+	{"defaultBranch", "the branch must exist"},
+	{"mirrorInterval", "only a mirror has an interval"},
+}
 
 // readBack judges what the server made of a write. Writing again would only loop.
 func (p *pass) readBack(ctx context.Context, object remote) error {
@@ -78,18 +86,11 @@ func (p *pass) readBack(ctx context.Context, object remote) error {
 		// The rest may well follow from what is missing.
 		return p.pending()
 	}
-	message := "the server accepted the change but did not apply " + strings.Join(left, ", ") + "; choose a value that it can take, or leave the field out"
-	for _, hint := range [][2]string{
-		{"hitelist", "it lists only users and teams that can write to the repository"},
-		{"members", invited}, {"owners", invited},
-		{"defaultBranch", "the branch must exist"},
-		{"mirrorInterval", "only a mirror has an interval"},
-	} {
-		if strings.Contains(strings.Join(left, " "), hint[0]) {
-			message += " (" + hint[1] + ")"
-		}
+	fields, hint := strings.Join(left, ", "), ""
+	if i := slices.IndexFunc(notAppliedHints, func(known [2]string) bool { return strings.Contains(fields, known[0]) }); i >= 0 {
+		hint = " (" + notAppliedHints[i][1] + ")"
 	}
-	return stalled(v1alpha1.ReasonNotApplied, "%s", message)
+	return stalled(v1alpha1.ReasonNotApplied, "the server accepted the change but did not apply %s; choose a value that it can take, or leave the field out%s", fields, hint)
 }
 
 // observe reports on the object and changes nothing. A resource that owned it goes on owning it.

@@ -57,7 +57,7 @@ func TestChart(t *testing.T) {
 
 	s.step("the pool sizes the Deployment", func() {
 		objects := s.settle(2, 5).Status.Objects
-		s.upgrade(fmt.Sprint("pool.objectsPerReplica=", (objects+1)/2))
+		s.upgrade(fmt.Sprint("lease.duration=10s,lease.renewDeadline=7s,pool.objectsPerReplica=", (objects+1)/2))
 		// That upgrade did not change the shards, and so left kubectl's.
 		if pool := s.settle(3, 5); pool.Status.FreeCapacity == nil || *pool.Status.FreeCapacity < objects/2 {
 			s.Errorf("the pool has %+v", pool.Status)

@@ -34,6 +34,7 @@ func refused(t *testing.T, args []string, words ...string) {
 }
 
 func TestCommandsFromABareCluster(t *testing.T) {
+	t.Parallel()
 	f := newCluster(t, "--shards", "3")
 	run, status := []string{"run", "--kubeconfig", f.Kubeconfig}, []string{"status", "--kubeconfig", f.Kubeconfig}
 	refused(t, run, "ForgejoRepository", "not installed", "forgefleet crds | kubectl apply")

@@ -72,6 +72,7 @@ func TestSomebodyElseCreatesItMeanwhile(t *testing.T) {
 }
 
 func TestDeathRightAfterACreate(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t, "--shards", "2")
 	replica := f.start(t)
 	// dieAtCreate kills the replica between its POST and the reply, and returns once it is back.

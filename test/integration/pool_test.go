@@ -22,6 +22,7 @@ import (
 
 // TestClusterWideChanges has a fleet of its own, because each step affects everybody.
 func TestClusterWideChanges(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t, "--shards", "4")
 	replicas := []*testenv.Replica{f.start(t), f.start(t, "--shards", "9")}
 	f.level(t, 4, replicas...)

@@ -162,16 +162,14 @@ func (s servers) actionsOff(t *testing.T) {
 	s.forgejo.want(t, 200, "GET /repos/acme/idle/actions/variables")
 }
 
-// This Gitea clones from no local address, so it is the reason for the refusal that differs.
 func (s servers) cloneCredentials(t *testing.T) {
-	migrate := func(c client, credentials string) string {
+	migrate := func(name, credentials string) string {
 		source := strings.Replace(s.gitea.url, "//", "//"+credentials, 1) + "/acme/site.git"
-		return c.refused(t, 422, `POST /repos/migrate {"repo_owner":"acme","repo_name":"copy","clone_addr":"`+source+`"}`)
+		return `POST /repos/migrate {"repo_owner":"acme","repo_name":"` + name + `","clone_addr":"` + source + `"}`
 	}
-	localAddress := migrate(s.gitea, "")
-	equal(t, "on Gitea", migrate(s.gitea, "ann:secret@"), localAddress)
-	equal(t, "without credentials", migrate(s.forgejo, ""), localAddress)
-	equal(t, "with credentials", migrate(s.forgejo, "ann:secret@"), "clone_addr must not contain credentials")
+	s.gitea.want(t, 201, migrate("first-copy", "ann:secret@"))
+	s.forgejo.want(t, 201, migrate("second-copy", ""))
+	equal(t, "with credentials", s.forgejo.refused(t, 422, migrate("third-copy", "ann:secret@")), "clone_addr must not contain credentials")
 }
 
 func (s servers) wikiBranch(t *testing.T) {
