@@ -188,16 +188,32 @@ func (f *Fleet) Run(ctx context.Context) error {
 
 	log.Info("Handing over the shards")
 	f.member.Drain()
-	select {
-	case <-f.coordinator.Drained():
+	if err := f.awaitDrained(); err != nil {
+		log.Info("Stopping all work without a handover", "cause", err)
+	} else {
 		// The heartbeats go on meanwhile, and tell the new holders to leave those objects alone.
 		log.Info("Handed over the shards")
 		f.operations.Wait()
-	case <-time.After(f.opts.DrainTimeout):
-		log.Info("The handover did not finish in time; stopping all work", "timeout", f.opts.DrainTimeout)
 	}
 	stop()
 	wg.Wait()
 	defer f.operations.Wait()
 	return f.member.Leave(detached)
+}
+
+// awaitDrained gives up early on a member whose heartbeats fail, which can hand over nothing.
+func (f *Fleet) awaitDrained() error {
+	timeout := time.After(f.opts.DrainTimeout)
+	for {
+		select {
+		case <-f.coordinator.Drained():
+			return nil
+		case <-timeout:
+			return fmt.Errorf("it did not finish within %s", f.opts.DrainTimeout)
+		case <-time.After(time.Second):
+			if !time.Now().Before(f.member.View().ValidUntil) {
+				return errors.New("this replica cannot renew its Lease")
+			}
+		}
+	}
 }

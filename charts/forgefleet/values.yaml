@@ -19,7 +19,7 @@ pool:
 
 image:
   repository: ghcr.io/forgefleet/forgefleet
-  # Empty is the chart's appVersion. A digest wins over the tag.
+  # A string, so quote 1.0, or use --set-string. Empty is the chart's appVersion. A digest wins over the tag.
   tag: ""
   digest: ""
   pullPolicy: IfNotPresent
@@ -108,7 +108,8 @@ webhook:
     # Empty is a self-signed Issuer.
     issuerRef: {}
   existingCertificate:
-    # A TLS Secret for forgefleet-webhook.<namespace>.svc, and its CA as PEM.
+    # A TLS Secret for forgefleet-webhook.<namespace>.svc, and its CA as PEM. The upgrade that first
+    # sets these needs --force-conflicts with Helm 4, because the replicas have written the caBundle.
     secretName: ""
     ca: ""
 
@@ -118,6 +119,7 @@ crds:
 
 rbac:
   # Where the operator may use Secrets, besides its own namespace. Empty is everywhere.
+  # Each must exist at every install and upgrade.
   secretNamespaces: []
   # forgefleet-viewer, -editor and -pool-operator, which extend the built-in view, edit and admin.
   userRoles: true

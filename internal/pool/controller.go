@@ -158,7 +158,7 @@ func (c *Controller) Reconcile(ctx context.Context, pool *v1alpha1.ShardPool) (c
 		}
 	}
 	if replicas := c.resize(pool); replicas > 0 {
-		return ctrl.Result{}, c.scale(ctx, replicas)
+		return ctrl.Result{}, c.scale(ctx, pool, replicas)
 	}
 	return ctrl.Result{}, nil
 }

@@ -55,7 +55,7 @@ type Pool struct {
 type ForeignError struct{ Theirs, Ours string }
 
 func (e *ForeignError) Error() string {
-	return fmt.Sprintf("this cluster's fleet runs in namespace %s, not in %s; use --namespace %[1]s, or stop "+
+	return fmt.Sprintf("this cluster's fleet runs in namespace %s, not in %s; run this replica there too (--namespace %[1]s), or stop "+
 		"every replica there and run: kubectl delete shardpool %[3]s", e.Theirs, e.Ours, v1alpha1.ShardPoolName)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -73,7 +74,13 @@ func (c *Controller) resize(pool *v1alpha1.ShardPool) int32 {
 	return 0
 }
 
-func (c *Controller) scale(ctx context.Context, replicas int32) error {
+func (c *Controller) scale(ctx context.Context, pool *v1alpha1.ShardPool, replicas int32) error {
+	if c.pool.opts.Values != "" {
+		// An upgrade that turns sizing off sets the replicas before its values have reached the pool.
+		if values, err := c.pool.readValues(ctx); err != nil || !equality.Semantic.DeepEqual(values, pool.Status.AppliedValues) {
+			return err
+		}
+	}
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: c.pool.opts.Namespace, Name: c.pool.opts.Deployment}}
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
 	if err := c.pool.kube.SubResource("scale").Patch(ctx, deployment, patch, client.WithSubResourceBody(&autoscalingv1.Scale{})); err != nil {

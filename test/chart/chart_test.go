@@ -53,7 +53,10 @@ func TestNonsenseIsRefusedByName(t *testing.T) {
 		"pool: {maxDegraded: 101%}": "/pool/maxDegraded", "pool: {objectsPerReplica: 100}, autoscaling: {enabled: true}": "set only one",
 		"autoscaling: {minReplicas: 9}": "autoscaling.minReplicas", "terminationGracePeriodSeconds: 5": "terminationGracePeriodSeconds",
 		"resources: {limits: {memory: 512}}": "resources.limits.memory", "resources: {limits: {memory: 512m}}": "/resources/limits/memory",
-		"webhook: {existingCertificate: {secretName: a}}": "both secretName and ca", "topologySpreadConstraints: [{maxSkew: 1}]": "topologyKey",
+		"resources: {limits: {memory: 100Mi}}": "resources.requests.memory", "image: {repository: 'r.example/ff:1'}": "/image/repository", "image: {tag: 1.0}": "/image/tag",
+		"webhook: {existingCertificate: {secretName: a, ca: LS0t}}": "/existingCertificate/ca", "extraEnv: [{name: A, value: 1}]": "/extraEnv/0/value",
+		"lease: {duration: 3ms, renewDeadline: 2ms, retryPeriod: 1ms}": "at least 1s",
+		"webhook: {existingCertificate: {secretName: a}}":              "both secretName and ca", "topologySpreadConstraints: [{maxSkew: 1}]": "topologyKey",
 	} {
 		if _, err := render(t, values); !strings.Contains(fmt.Sprint(err), name) {
 			t.Errorf("%s: got %v, want %q", values, err, name)
@@ -76,11 +79,11 @@ func TestWhatIsRendered(t *testing.T) {
 		{"resources: {limits: {memory: 1.5Gi}}", []string{`value: "1449551462"`}, nil},
 		{"resources: null", nil, []string{"GOMEMLIMIT"}},
 		{"extraEnv: [{name: GOMEMLIMIT, value: 1GiB}]", []string{"1GiB"}, []string{"483183820"}},
-		{"image: {tag: 20261225}", []string{`forgefleet:20261225"`}, nil},
+		{"image: {repository: 'r.example:5000/ff', tag: '1.0'}", []string{`"r.example:5000/ff:1.0"`}, nil},
 		{"shutdown: {preStopSleepSeconds: 3}", []string{"preStop: {sleep: {seconds: 3}}"}, nil},
 		{"webhook: {enabled: false}", nil, []string{"forgefleet-webhook", "--webhook", "validatingwebhook"}},
 		{"webhook: {certManager: {enabled: true}}", []string{"kind: Issuer", "inject-ca-from: forgefleet/forgefleet-webhook", "--webhook-cert-dir"}, []string{"[validatingwebhookconfigurations]"}},
-		{"webhook: {existingCertificate: {secretName: mine, ca: PEM}}", []string{`secretName: "mine"`, "caBundle: UEVN"}, []string{"cert-manager.io"}},
+		{"webhook: {existingCertificate: {secretName: mine, ca: '-----BEGIN CERTIFICATE-----'}}", []string{`secretName: "mine"`, "caBundle: LS0t"}, []string{"cert-manager.io"}},
 		{"networkPolicy: {enabled: true, egress: [{}]}", []string{"policyTypes: [Ingress, Egress]"}, nil},
 		{"rbac: {secretNamespaces: [team-a]}", []string{"name: forgefleet-secrets\n  namespace: \"team-a\"", "name: forgefleet-secrets\n  namespace: \"forgefleet\""}, []string{"never listed"}},
 		{"metrics: {serviceMonitor: {enabled: true, labels: {release: a}}, prometheusRule: {enabled: true, runbookURL: 'https://wiki.example'}, dashboards: {enabled: true}}",

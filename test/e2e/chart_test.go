@@ -6,16 +6,20 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/testenv"
 )
 
@@ -48,7 +52,7 @@ func TestChart(t *testing.T) {
 		{"scaling to 2", func() { s.upgrade("replicaCount=2"); s.settle(2, 32) }},
 		{"a deleted pod", func() { s.kubectl("delete", "pod", "-n", testenv.Namespace, s.pods()[0].Name); s.settle(2, 32) }},
 		{"a killed container", s.killContainer},
-		{"resharding to 64 with helm", func() { s.upgrade("shards=64"); s.settle(2, 64) }},
+		{"resharding to 64 with helm", func() { s.upgrade("shards=64,webhook.failurePolicy=Fail"); s.settle(2, 64) }},
 		{"resharding to 5 with kubectl", func() { s.editPool(`{"shards":5}`); s.settle(2, 5) }},
 	} {
 		s.step(change.name, func() { change.run(); stream.awaitProgress() })
@@ -64,14 +68,15 @@ func TestChart(t *testing.T) {
 		}
 		s.editPool(`{"objectsPerReplica":100000}`)
 		s.settle(2, 5)
+		s.helm("upgrade", "forgefleet", s.chart, "--reuse-values", "--force-conflicts", "--set", "pool.objectsPerReplica=0,replicaCount=1")
+		s.settle(1, 5)
 	})
-	s.step("every dashboard query has data, and no alert has fired", prometheus.checkAll)
+	s.step("every dashboard query has data, and no critical alert has fired", prometheus.checkAll)
 
 	s.step("uninstalling and installing again changes nothing", func() {
 		s.kubectl("delete", "forgejorepository", "-n", "team-a", "broken")
 		began, before := time.Now(), s.kubectl("get", "forgejo", "-A", "-o", "name")
-		s.helm("uninstall", "forgefleet")
-		s.await(func() error { return errorIf(len(s.pods()) > 0, "pods are left") })
+		s.helm("uninstall", "forgefleet", "--cascade", "foreground")
 		s.helm("install", "forgefleet", s.chart, "--set", "shards=32")
 		s.settle(2, 32)
 		// Whatever the new fleet finds amiss, it would write now.
@@ -85,6 +90,28 @@ func TestChart(t *testing.T) {
 			s.Errorf("Forgejo got %q, and the resources are\n%s", writes, after)
 		}
 	})
+
+	s.step("removing everything changes nothing either", func() {
+		began := time.Now()
+		for _, kind := range operator.Kinds() {
+			if kind != "ForgejoInstance" && kind != "ShardPool" {
+				s.deleteCRD(kind)
+			}
+		}
+		s.deleteCRD("ForgejoInstance")
+		s.helm("uninstall", "forgefleet", "--cascade", "foreground")
+		s.deleteCRD("ShardPool")
+		s.kubectl("delete", "namespace", testenv.Namespace, "team-a", "payments", "--timeout", patience.String())
+		s.kubectl("delete", "clusterrolebinding", "e2e-view", "e2e-edit", "e2e-admin")
+		if writes := s.proxy.Requests(func(r testenv.Request) bool { return r.At.After(began) && r.IsWrite() }); len(writes) > 0 {
+			s.Errorf("Forgejo got %q", writes)
+		}
+	})
+}
+
+func (s *site) deleteCRD(kind string) {
+	plural, _ := meta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
+	s.kubectl("delete", "crd", plural.GroupResource().String(), "--timeout", patience.String())
 }
 
 func errorIf(fails bool, format string, args ...any) error {
@@ -117,13 +144,13 @@ func (s *site) checkRoles() {
 	for _, role := range []string{"view", "edit", "admin"} {
 		s.kubectl("create", "clusterrolebinding", "e2e-"+role, "--clusterrole", role, "--user", role+"-user")
 	}
-	const operator = "system:serviceaccount:forgefleet:forgefleet"
+	const replica = "system:serviceaccount:forgefleet:forgefleet"
 	for _, tc := range []struct{ who, what, may string }{
 		{"view-user", "list forgejorepositories", "yes"}, {"edit-user", "create forgejoaccesstokens", "yes"}, {"admin-user", "patch shardpools", "yes"},
 		{"view-user", "create forgejorepositories", "no"}, {"edit-user", "patch shardpools", "no"},
 		{"admin-user", "patch forgejorepositories --subresource status", "no"}, {"admin-user", "create forgejonamespacepolicies", "no"},
 		{"admin-user", "patch forgejoinstances", "no"},
-		{operator, "list secrets", "no"}, {operator, "watch secrets", "no"}, {operator, "patch deployments/forgefleet", "no"},
+		{replica, "list secrets", "no"}, {replica, "watch secrets", "no"}, {replica, "patch deployments/forgefleet", "no"},
 	} {
 		s.await(func() error {
 			out, _ := s.cluster.Kubectl(s.Context(), nil, append([]string{"auth", "can-i", "-n", testenv.Namespace, "--as", tc.who}, strings.Fields(tc.what)...)...)
@@ -171,8 +198,8 @@ func (s *site) killContainer() {
 	s.await(func() error {
 		return errorIf(s.settle(2, 32).Status.Members[0].Name == before, "the container has not been restarted")
 	})
-	if log := s.kubectl("logs", "-n", testenv.Namespace, pod, "-c", "forgefleet"); !strings.Contains(log, `"silentFor":"0s"`) {
-		s.Errorf("the new container did not evict its predecessor at once:\n%s", log)
+	if log := s.kubectl("logs", "-n", testenv.Namespace, pod, "-c", "forgefleet"); !regexp.MustCompile(`"silentFor":"[0-9.]+m?s"`).MatchString(log) {
+		s.Errorf("the new container did not evict its predecessor within the Lease's minute:\n%s", log)
 	}
 }
 

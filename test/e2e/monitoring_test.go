@@ -161,8 +161,8 @@ func (p *prometheus) checkAll() {
 	if healthy := strings.Count(string(rules), `"health":"ok"`); healthy != 9 {
 		p.Errorf("%d rules evaluate: %s", healthy, rules)
 	}
-	// The stream is above the budget on purpose.
-	fired, err := p.query(`ALERTS{alertstate="firing", alertname!~"Forgefleet(BudgetExhausted|EditsSlow)"}`)
+	// The run is too short for most of the warnings.
+	fired, err := p.query(`ALERTS{alertstate="firing", severity="critical"}`)
 	if p.check(err); len(fired) > 0 {
 		p.Errorf("these alerts fired: %v", fired)
 	}

@@ -185,8 +185,8 @@ func (st *stream) finish() {
 	excess, seconds := testenv.Excess(all, qps), all[len(all)-1].At.Sub(all[0].At).Seconds()
 	st.Logf("%d edits; %d requests by %d members in %.0f s, %.1f a second at a cap of %d; the worst window had qps·T + %.1f",
 		st.edits, len(all), len(members), seconds, float64(len(all))/seconds, qps, excess)
-	// Requests are timed on arrival, so a second's worth may bunch up on a busy machine.
-	if excess > max(burst, mostMembers)+qps {
+	// Requests are timed on arrival, so half a second's worth may bunch up on a busy machine.
+	if excess > max(burst, mostMembers)+qps/2 {
 		st.Error("P4: that is above the cap")
 	}
 }

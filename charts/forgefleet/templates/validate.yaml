@@ -16,6 +16,9 @@
 {{- if le $renewDeadline (include "forgefleet.milliseconds" .lease.retryPeriod | int64) }}
 {{- fail "lease.retryPeriod must be below lease.renewDeadline, or a replica would stop between heartbeats" }}
 {{- end }}
+{{- if lt $renewDeadline 1000 }}
+{{- fail "lease.renewDeadline must be at least 1s, or no heartbeat would be answered in time" }}
+{{- end }}
 {{- if lt (include "forgefleet.milliseconds" .resyncPeriod | int64) 1000 }}
 {{- fail "resyncPeriod must be at least 1s" }}
 {{- end }}
@@ -25,6 +28,10 @@
 {{- $memory := dig "limits" "memory" "" (.resources | default dict) }}
 {{- if and $memory (lt (include "forgefleet.bytes" $memory | int64) 33554432) }}
 {{- fail "resources.limits.memory must be at least 32Mi; a number without a unit is bytes" }}
+{{- end }}
+{{- $request := dig "requests" "memory" "" (.resources | default dict) }}
+{{- if and $memory $request (lt (include "forgefleet.bytes" $memory | int64) (include "forgefleet.bytes" $request | int64)) }}
+{{- fail "resources.limits.memory must not be below resources.requests.memory; lower that too" }}
 {{- end }}
 {{- with .webhook }}
 {{- if and .certManager.enabled .existingCertificate.secretName }}
