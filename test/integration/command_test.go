@@ -99,7 +99,7 @@ func TestCommandsFromABareCluster(t *testing.T) {
 	held.release()
 
 	// The last replica has nobody to hand over to, and must not wait for one.
-	if replica.Stop(); replica.ExitCode() != 0 || strings.Contains(replica.Log(), "did not finish in time") {
+	if replica.Stop(); replica.ExitCode() != 0 || strings.Contains(replica.Log(), "without a handover") {
 		t.Errorf("the replica exited with %d", replica.ExitCode())
 	}
 	watchUntil("the fleet's end", func(r report) bool { return len(r.Members) == 0 && len(r.Shards) == 3 && r.Shards[0].Holder == "" })
