@@ -198,7 +198,13 @@ func (s *site) killContainer() {
 	s.await(func() error {
 		return errorIf(s.settle(2, 32).Status.Members[0].Name == before, "the container has not been restarted")
 	})
-	if log := s.kubectl("logs", "-n", testenv.Namespace, pod, "-c", "forgefleet"); !regexp.MustCompile(`"silentFor":"[0-9.]+m?s"`).MatchString(log) {
+	// The kubelet serves the former container's log until it has noticed the new one.
+	var log string
+	s.await(func() (err error) {
+		log, err = s.cluster.Kubectl(s.Context(), nil, "logs", "-n", testenv.Namespace, pod, "-c", "forgefleet")
+		return errorIf(err != nil || strings.Contains(log, "SIGABRT") || !strings.Contains(log, "Serving shard"), "the new container's log is not there yet (%v)", err)
+	})
+	if !regexp.MustCompile(`"silentFor":"[0-9.]+m?s"`).MatchString(log) {
 		s.Errorf("the new container did not evict its predecessor within the Lease's minute:\n%s", log)
 	}
 }
