@@ -13,7 +13,6 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
@@ -110,8 +109,9 @@ func TestChart(t *testing.T) {
 }
 
 func (s *site) deleteCRD(kind string) {
-	plural, _ := meta.UnsafeGuessKindToResource(v1alpha1.GroupVersion.WithKind(kind))
-	s.kubectl("delete", "crd", plural.GroupResource().String(), "--timeout", patience.String())
+	mapping, err := s.cluster.Client.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(kind).GroupKind())
+	s.check(err)
+	s.kubectl("delete", "crd", mapping.Resource.GroupResource().String(), "--timeout", patience.String())
 }
 
 func errorIf(fails bool, format string, args ...any) error {
