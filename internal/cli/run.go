@@ -62,6 +62,7 @@ that it started finish, before it exits.`,
 	flags.IntVar(&opts.KubeBurst, "kube-api-burst", 400, "burst of requests to the Kubernetes API")
 	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "address for /metrics, or 0 for none")
 	flags.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "address for /livez and /readyz, or 0 for none")
+	flags.StringVar(&opts.PprofAddress, "pprof-bind-address", "0", "address for Go's profiles under /debug/pprof/, such as 127.0.0.1:6060, or 0 for none")
 	flags.StringVar(&opts.Webhook.Address, "webhook-bind-address", "0", "address for the validating webhook, such as :9443, or 0 for none")
 	flags.StringVar(&opts.Webhook.CertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; without one, the replicas keep a certificate in a Secret")
 	flags.StringVar(&opts.Webhook.Configuration, "webhook-configuration", operator.FleetName, "ValidatingWebhookConfiguration whose caBundle the replicas keep")

@@ -144,4 +144,4 @@ func (d *directory[T]) find(ctx context.Context, id int64, from listing[T]) (ite
 }
 
 // heldOnList returns how many objects on the resource's list this replica holds.
-func (p *pass) heldOnList() int { return p.kindNamed(p.kind.name).held(p.kind.listOf(p.parts)) }
+func (p *pass) heldOnList() int { return p.kindNamed(p.kind.name).Held(p.kind.listOf(p.parts)) }

@@ -21,7 +21,6 @@ import (
 	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/internal/version"
 	"github.com/forgefleet/forgefleet/ratelimit"
-	"github.com/forgefleet/forgefleet/reconcile"
 )
 
 const (
@@ -33,7 +32,7 @@ const (
 
 // connections keeps each instance's credentials and open connections on this replica.
 type connections struct {
-	fleet    *reconcile.Fleet
+	host     Host
 	requests *prometheus.CounterVec
 
 	mu      sync.RWMutex // guards everything below
@@ -57,8 +56,8 @@ type connection struct {
 	lacksTokenRoutes atomic.Bool
 }
 
-func newConnections(fleet *reconcile.Fleet, requests *prometheus.CounterVec) *connections {
-	return &connections{fleet: fleet, requests: requests, byName: map[string]*connection{}, listed: map[[2]string]*lists{}}
+func newConnections(host Host, requests *prometheus.CounterVec) *connections {
+	return &connections{host: host, requests: requests, byName: map[string]*connection{}, listed: map[[2]string]*lists{}}
 }
 
 // follow gives each server its budget, and forgets the instances that are gone.
@@ -79,7 +78,7 @@ func (c *connections) follow(instances []*v1alpha1.ForgejoInstance) {
 		}
 		limits[server], servers[instance.Name] = limit, server
 	}
-	c.fleet.SetLimits(limits)
+	c.host.SetLimits(limits)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -127,21 +126,21 @@ func (c *connections) expire(name string) {
 	conn.readAt = time.Time{}
 }
 
-// client returns a client for one reconcile.
-func (c *connections) client(ctx context.Context, instance *v1alpha1.ForgejoInstance) (*forgejo.Client, error) {
+// client returns a client for one reconcile of a resource of the named kind.
+func (c *connections) client(ctx context.Context, instance *v1alpha1.ForgejoInstance, kind string) (*forgejo.Client, error) {
 	server, err := forgejo.NormalizeURL(instance.Spec.URL)
 	if err != nil {
 		return nil, stalled(v1alpha1.ReasonInvalidSpec, "the url of %s cannot be used: %v", instanceName(instance.Name), err).asOutage()
 	}
-	conn, kube := c.connection(instance.Name), c.fleet.Client()
+	conn, kube := c.connection(instance.Name), c.host.Client()
 	token, transport, err := conn.credentials(ctx, kube, instance, "")
 	if err != nil {
 		return nil, err
 	}
 	return &forgejo.Client{
 		URL:              server,
-		Transport:        c.fleet.Transport(server, countingTransport{c.requests, instance.Name, transport}),
-		UserAgent:        func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.fleet.Member()) },
+		Transport:        c.host.Transport(server, countingTransport{c.requests, instance.Name, kind, transport}),
+		UserAgent:        func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), c.host.Member()) },
 		BasicAuth:        func(ctx context.Context) (string, string, error) { return basicAuth(ctx, kube, instance) },
 		LacksTokenRoutes: &conn.lacksTokenRoutes,
 		// The client keeps its token, so that one meant for the instance's next url never goes to this one.

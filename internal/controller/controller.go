@@ -22,7 +22,7 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// Options are what the controllers need besides the fleet.
+// Options are what the controllers need besides the host.
 type Options struct {
 	Recorder record.EventRecorder
 	Registry prometheus.Registerer
@@ -33,17 +33,17 @@ type Options struct {
 
 // Controllers holds what the kinds share.
 type Controllers struct {
-	fleet       *reconcile.Fleet
+	host        Host
 	kube        client.Client
 	recorder    record.EventRecorder
 	metrics     metrics
 	connections *connections
 	hasher      *secrets.Hasher
 
-	instances    *reconcile.Cache[*v1alpha1.ForgejoInstance]
-	policies     *reconcile.Cache[*v1alpha1.ForgejoNamespacePolicy]
-	namespaces   *reconcile.Cache[*corev1.Namespace]
-	repositories *reconcile.Cache[*v1alpha1.ForgejoRepository]
+	instances    typedCache[*v1alpha1.ForgejoInstance]
+	policies     typedCache[*v1alpha1.ForgejoNamespacePolicy]
+	namespaces   typedCache[*corev1.Namespace]
+	repositories typedCache[*v1alpha1.ForgejoRepository]
 	// kinds are those that an instance's resources can be of.
 	kinds []*registeredKind
 
@@ -56,20 +56,18 @@ type Controllers struct {
 // A registeredKind is a managed kind with its cache, without their type parameter.
 type registeredKind struct {
 	*managedKind
+	Cache
 	begin func(client.Object) *pass
-	get   func(types.NamespacedName) (client.Object, bool)
-	find  func(name string) []client.Object
-	held  func(name string) int
 }
 
-// Register adds the Forgejo kinds to the fleet.
-func Register(fleet *reconcile.Fleet, opts Options) (*Controllers, error) {
-	c := &Controllers{fleet: fleet, kube: fleet.Client(), recorder: opts.Recorder, metrics: newMetrics(opts.Registry)}
-	c.connections, c.hasher = newConnections(fleet, c.metrics.requests), &secrets.Hasher{Kube: c.kube, Namespace: opts.Namespace}
-	fleet.OnTrouble(c.checkInstancesOf)
+// Register adds the Forgejo kinds to the host.
+func Register(host Host, opts Options) (*Controllers, error) {
+	c := &Controllers{host: host, kube: host.Client(), recorder: opts.Recorder, metrics: newMetrics(opts.Registry)}
+	c.connections, c.hasher = newConnections(host, c.metrics.requests), &secrets.Hasher{Kube: c.kube, Namespace: opts.Namespace}
+	host.OnTrouble(c.checkInstancesOf)
 
 	var errs [12]error
-	c.instances, errs[0] = reconcile.Register(fleet, &v1alpha1.ForgejoInstance{}, reconcile.Kind[*v1alpha1.ForgejoInstance]{
+	c.instances, errs[0] = add(host, &v1alpha1.ForgejoInstance{}, reconcile.Kind[*v1alpha1.ForgejoInstance]{
 		Reconciler: instanceReconciler{c},
 		Due:        instanceDue,
 		Period: func(instance *v1alpha1.ForgejoInstance) time.Duration {
@@ -83,8 +81,10 @@ func Register(fleet *reconcile.Fleet, opts Options) (*Controllers, error) {
 		Provides:  func(instance *v1alpha1.ForgejoInstance) []string { return []string{instanceName(instance.Name)} },
 		OnChange:  func() { c.connections.follow(c.instances.List()) },
 	})
-	c.policies, errs[1] = reconcile.Register(fleet, &v1alpha1.ForgejoNamespacePolicy{}, policyKind(c))
-	c.namespaces, errs[2] = reconcile.Watch(fleet, &corev1.Namespace{}, func(ns *corev1.Namespace) []string { return []string{namespaceName(ns.Name)} })
+	c.policies, errs[1] = add(host, &v1alpha1.ForgejoNamespacePolicy{}, policyKind(c))
+	c.namespaces, errs[2] = add(host, &corev1.Namespace{}, reconcile.Kind[*corev1.Namespace]{
+		Shared: true, Provides: func(ns *corev1.Namespace) []string { return []string{namespaceName(ns.Name)} },
+	})
 
 	_, errs[3] = register(c, &v1alpha1.ForgejoOrganization{}, organizationKind, newOrganization, referable[*v1alpha1.ForgejoOrganization](organizationKind))
 	_, errs[4] = register(c, &v1alpha1.ForgejoUser{}, userKind, newUser, referable[*v1alpha1.ForgejoUser](userKind))
@@ -111,23 +111,12 @@ func Register(fleet *reconcile.Fleet, opts Options) (*Controllers, error) {
 }
 
 // register puts a kind on the lifecycle. Of k, only how the kind is cached and placed is given.
-func register[T client.Object](c *Controllers, empty T, kind *managedKind, open func(*pass, T) external, k reconcile.Kind[T]) (*reconcile.Cache[T], error) {
+func register[T client.Object](c *Controllers, empty T, kind *managedKind, open func(*pass, T) external, k reconcile.Kind[T]) (typedCache[T], error) {
 	l := lifecycle[T]{c, kind, open}
-	cache, err := reconcile.Register(c.fleet, empty, l.complete(k))
+	cache, err := add(c.host, empty, l.complete(k))
 	// A series that appears with its first count shows no increase.
 	c.metrics.corrections.WithLabelValues(kind.name)
-	c.kinds = append(c.kinds, &registeredKind{
-		managedKind: kind,
-		begin:       func(obj client.Object) *pass { return l.begin(obj.(T)) },
-		get:         func(key types.NamespacedName) (client.Object, bool) { return cache.Get(key) },
-		held:        cache.Held,
-		find: func(name string) (found []client.Object) {
-			for _, obj := range cache.Find(name) {
-				found = append(found, obj)
-			}
-			return found
-		},
-	})
+	c.kinds = append(c.kinds, &registeredKind{managedKind: kind, Cache: cache.Cache, begin: func(obj client.Object) *pass { return l.begin(obj.(T)) }})
 	return cache, err
 }
 

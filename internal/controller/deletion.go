@@ -86,7 +86,7 @@ func (p *pass) mayHaveMarked() bool {
 
 // retireAll applies the policy to the resource's object, and to any that it created without hearing back.
 func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (err error) {
-	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
+	if p.api, err = p.connections.client(ctx, p.instance, p.kind.name); err != nil {
 		return err
 	}
 	own, err := p.findForDeletion(ctx, policy)

@@ -17,7 +17,9 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
-func instanceName(name string) string { return "ForgejoInstance " + name }
+const instanceKind = "ForgejoInstance"
+
+func instanceName(name string) string { return instanceKind + " " + name }
 
 func instanceSubject(instance *v1alpha1.ForgejoInstance) subject {
 	return subject{instance, &instance.Status.ReconcileStatus}
@@ -53,7 +55,7 @@ func (c *Controllers) checkInstancesOf(server string) {
 type instanceReconciler struct{ *Controllers }
 
 func (c instanceReconciler) Reconcile(ctx context.Context, instance *v1alpha1.ForgejoInstance) (ctrl.Result, error) {
-	r := c.reporterFor("ForgejoInstance", instanceSubject(instance))
+	r := c.reporterFor(instanceKind, instanceSubject(instance))
 	switch {
 	case r.released():
 		return ctrl.Result{}, nil
@@ -82,7 +84,7 @@ func (c instanceReconciler) probe(ctx context.Context, instance *v1alpha1.Forgej
 	// All the server's resources go by the verdict, so it does not queue behind them.
 	ctx = ratelimit.WithPriority(ctx, ratelimit.Urgent)
 	c.connections.expire(instance.Name)
-	api, err := c.connections.client(ctx, instance)
+	api, err := c.connections.client(ctx, instance, instanceKind)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 	}
 	return metrics{
 		// Prometheus keeps the label "instance" for itself.
-		requests:    counter("requests_total", `Requests sent to Forgejo. The code is "none" if there was no reply.`, "forgejo_instance", "class", "code"),
+		requests:    counter("requests_total", `Requests sent to Forgejo. The code is "none" if there was no reply.`, "forgejo_instance", "kind", "class", "code"),
 		reconciles:  counter("reconciles_total", "Reconciles that came to a verdict, by its reason.", "kind", "reason"),
 		corrections: counter("drift_corrections_total", "Objects that were changed in Forgejo and put back.", "kind"),
 	}
@@ -30,6 +30,7 @@ func newMetrics(registry prometheus.Registerer) metrics {
 type countingTransport struct {
 	requests *prometheus.CounterVec
 	instance string
+	kind     string
 	next     http.RoundTripper
 }
 
@@ -39,7 +40,7 @@ func (t countingTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if err == nil {
 		code = strconv.Itoa(resp.StatusCode)
 	}
-	t.requests.WithLabelValues(t.instance, reconcile.ClassOf(req.Context()).String(), code).Inc()
+	t.requests.WithLabelValues(t.instance, t.kind, reconcile.ClassOf(req.Context()).String(), code).Inc()
 	return resp, err
 }
 

@@ -51,10 +51,10 @@ func (r *repository) wakeAt() time.Time {
 
 func (r *repository) underway() error {
 	m, p := running(r.obj), r.pass
-	if unsent, ok := p.unsentMigrations.Load(r.obj.UID); ok && m != nil && m.Member == p.fleet.Member() && m.StartedAt.Equal(unsent.(*metav1.Time)) {
+	if unsent, ok := p.unsentMigrations.Load(r.obj.UID); ok && m != nil && m.Member == p.host.Member() && m.StartedAt.Equal(unsent.(*metav1.Time)) {
 		r.obj.Status.Migration, m = nil, nil
 	}
-	if m != nil && (p.fleet.Working(m.Member) || p.subject.deleting()) {
+	if m != nil && (p.host.Working(m.Member) || p.subject.deleting()) {
 		return r.migrating(m)
 	}
 	return nil
@@ -62,7 +62,7 @@ func (r *repository) underway() error {
 
 func (r *repository) migrating(m *v1alpha1.MigrationStatus) *problem {
 	deadline := m.Deadline.UTC().Format(time.RFC3339)
-	if !r.pass.fleet.Working(m.Member) {
+	if !r.pass.host.Working(m.Member) {
 		return waiting(v1alpha1.ReasonMigrating, "the server's answer to the import was lost, and it may still be at work; "+
 			"unless it shows that it has finished, the import is made again after %s", deadline).polling(migrationPoll)
 	}
@@ -103,7 +103,7 @@ func (r *repository) migrate(ctx context.Context) error {
 	if _, err := r.owner.confirm(ctx); err != nil {
 		return err
 	}
-	api, err := p.connections.client(ctx, p.instance)
+	api, err := p.connections.client(ctx, p.instance, p.kind.name)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (r *repository) migrate(ctx context.Context) error {
 		return err
 	}
 	m, obj := r.obj.Status.Migration.DeepCopy(), r.obj.DeepCopy()
-	if err := p.fleet.Detach(ctx, m.Deadline.Time, func(ctx context.Context) {
+	if err := p.host.Detach(ctx, m.Deadline.Time, func(ctx context.Context) {
 		repo, err := api.Migrate(ctx, request)
 		p.reportMigration(ctx, api, obj, repo, err)
 	}); err != nil {
@@ -155,7 +155,7 @@ func (r *repository) claimPlace(ctx context.Context, last *v1alpha1.MigrationSta
 	}
 	before := status.Migration
 	status.Migration = &v1alpha1.MigrationStatus{
-		State: v1alpha1.MigrationRunning, Member: p.fleet.Member(), StartedAt: wholeSecond(0), Deadline: wholeSecond(r.migrationTimeout()),
+		State: v1alpha1.MigrationRunning, Member: p.host.Member(), StartedAt: wholeSecond(0), Deadline: wholeSecond(r.migrationTimeout()),
 		Request: r.request(), Failures: last.Failures,
 	}
 	status.RemoteIdentity, status.UsedConsent = v1alpha1.RemoteIdentity{}, cmp.Or(p.usingConsent, status.UsedConsent)

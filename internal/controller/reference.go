@@ -127,7 +127,7 @@ func (r *reference) resolve() []client.Object {
 			return r.within != nil && (parent == nil || !strings.EqualFold(parent.RemoteName, r.within.RemoteName))
 		})
 	}
-	obj, ok := k.get(r.key())
+	obj, ok := k.Get(r.key())
 	if ok && r.optional && obj.GetDeletionTimestamp() != nil {
 		r.pending = waiting(v1alpha1.ReasonDependencyNotReady, "%s is being deleted; take it out of spec.%s", r.need(), r.field).on(r.need())
 		return nil

@@ -62,7 +62,7 @@ func (p *pass) onSameServer(other parts) bool {
 
 // managers returns the resources that provide the name for an object on this one's server, in a fixed order.
 func (p *pass) managers(k *registeredKind, name string) []client.Object {
-	return byUID(slices.DeleteFunc(k.find(name), func(obj client.Object) bool { return !p.onSameServer(k.parts(obj)) }))
+	return byUID(slices.DeleteFunc(k.Find(name), func(obj client.Object) bool { return !p.onSameServer(k.parts(obj)) }))
 }
 
 func byUID(objects []client.Object) []client.Object {
@@ -84,7 +84,7 @@ func (p *pass) checkShared(k *managedKind, resources ...client.Object) *problem 
 // managersOf returns the resources that manage what the server named. After a rename in Forgejo,
 // they know it by another name. The creation time finds those that reach the server by another address.
 func (p *pass) managersOf(k *registeredKind, object forgejo.Account) []client.Object {
-	return byUID(slices.DeleteFunc(k.find(k.withID(object.ID)), func(obj client.Object) bool {
+	return byUID(slices.DeleteFunc(k.Find(k.withID(object.ID)), func(obj client.Object) bool {
 		theirs := k.parts(obj)
 		return !p.onSameServer(theirs) && (object.Created.IsZero() || !same(theirs.status.RemoteIdentity, object.ID, object.Created))
 	}))
@@ -102,6 +102,6 @@ func (p *pass) gainedSharing() bool {
 	if k == nil || p.subject.ready().Reason != v1alpha1.ReasonNamespaceNotAllowed {
 		return false
 	}
-	obj, ok := k.get(types.NamespacedName{Namespace: namespace, Name: name})
+	obj, ok := k.Get(types.NamespacedName{Namespace: namespace, Name: name})
 	return ok && p.checkShared(k.managedKind, obj) == nil
 }

@@ -15,7 +15,7 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	if err := p.external.underway(); err != nil {
 		return err
 	}
-	if p.api, err = p.connections.client(ctx, p.instance); err != nil {
+	if p.api, err = p.connections.client(ctx, p.instance, p.kind.name); err != nil {
 		return err
 	}
 	if verified, err := p.verifiedByList(ctx); verified || err != nil {

@@ -45,6 +45,7 @@ type Options struct {
 	KubeBurst      int
 	MetricsAddress string
 	HealthAddress  string
+	PprofAddress   string
 	// PoolValues and Deployment name objects in the namespace; see [pool.Options].
 	PoolValues, Deployment string
 	Autoscaled             bool
@@ -76,6 +77,9 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	}
 	registry := newRegistry()
 	if _, err := servers.listen(ctx, "--metrics-bind-address", opts.MetricsAddress, metrics(registry), nil); err != nil {
+		return err
+	}
+	if _, err := servers.listen(ctx, "--pprof-bind-address", opts.PprofAddress, profiles(), nil); err != nil {
 		return err
 	}
 
@@ -120,7 +124,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	if err != nil {
 		return err
 	}
-	controllers, err := controller.Register(fleet, controller.Options{Recorder: recorder, Registry: registry, Namespace: opts.Namespace, ResyncPeriod: opts.ResyncPeriod})
+	controllers, err := controller.Register(controller.Fleet{Fleet: fleet}, controller.Options{Recorder: recorder, Registry: registry, Namespace: opts.Namespace, ResyncPeriod: opts.ResyncPeriod})
 	if err != nil {
 		return err
 	}

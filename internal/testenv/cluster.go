@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -59,10 +60,19 @@ type Cluster struct {
 
 // StartCluster starts a cluster that keeps its files in dir. It has the operator's
 // namespace and permissions, but not its CRDs.
-func StartCluster(ctx context.Context, dir string) (_ *Cluster, err error) {
+func StartCluster(ctx context.Context, dir string) (*Cluster, error) {
+	return startCluster(ctx, dir, true)
+}
+
+// StartLoadCluster is StartCluster without the audit log that [Cluster.Calls] reads, which slows every request.
+func StartLoadCluster(ctx context.Context, dir string) (*Cluster, error) {
+	return startCluster(ctx, dir, false)
+}
+
+func startCluster(ctx context.Context, dir string, audited bool) (_ *Cluster, err error) {
 	ctrllog.SetLogger(logr.Discard())
 	c := &Cluster{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), OperatorKubeconfig: filepath.Join(dir, "operator.kubeconfig")}
-	if err := c.configure(); err != nil {
+	if err := c.configure(audited); err != nil {
 		return nil, err
 	}
 	log, err := os.Create(filepath.Join(dir, "kube-apiserver.log"))
@@ -101,7 +111,7 @@ func StartCluster(ctx context.Context, dir string) (_ *Cluster, err error) {
 	return c, err
 }
 
-func (c *Cluster) configure() error {
+func (c *Cluster) configure(audited bool) error {
 	etcd, errEtcd := tool("etcd")
 	apiServer, errServer := tool("kube-apiserver")
 	kubectl, errKubectl := tool("kubectl")
@@ -117,14 +127,15 @@ func (c *Cluster) configure() error {
 		Etcd:      &envtest.Etcd{Path: etcd, URL: &url.URL{Scheme: "http", Host: etcdAddress}, StartTimeout: time.Minute},
 		APIServer: &envtest.APIServer{Path: apiServer, StartTimeout: 2 * time.Minute},
 	}
-	c.plane.Etcd.Configure().Set("listen-peer-urls", "http://"+peerAddress)
+	c.plane.Etcd.Configure().Set("listen-peer-urls", "http://"+peerAddress).Set("quota-backend-bytes", strconv.Itoa(8<<30))
 	c.plane.APIServer.Address, c.plane.APIServer.Port, _ = net.SplitHostPort(address)
 	c.plane.APIServer.Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
-		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("audit-policy-file", policy).
-		Set("audit-log-path", filepath.Join(c.dir, "audit.log"))
+		Set("shutdown-watch-termination-grace-period", "1s")
+	if audited {
+		c.plane.APIServer.Configure().Set("audit-policy-file", policy).Set("audit-log-path", filepath.Join(c.dir, "audit.log"))
+	}
 	return nil
 }
 
@@ -152,7 +163,7 @@ func (c *Cluster) StartNamespaceController() (*Process, error) {
 		return nil, nil
 	}
 	cmd := exec.Command(program, "--kubeconfig", c.Kubeconfig, "--controllers=namespace-controller", "--leader-elect=false", "--secure-port=0")
-	return startProcess(cmd, filepath.Join(c.dir, "kube-controller-manager.log"))
+	return StartProcess(cmd, filepath.Join(c.dir, "kube-controller-manager.log"))
 }
 
 // Connect returns a cluster that is already running. It can neither be stopped nor start replicas.
@@ -169,6 +180,9 @@ func Connect(kubeconfig, dir string) (_ *Cluster, err error) {
 	c.Client, err = client.New(c.Config, client.Options{Scheme: operator.Scheme()})
 	return c, err
 }
+
+// EtcdURL returns etcd's address, which takes no credentials.
+func (c *Cluster) EtcdURL() string { return c.plane.Etcd.URL.String() }
 
 // Stop ends the API server and etcd.
 func (c *Cluster) Stop() { _ = c.plane.Stop() }

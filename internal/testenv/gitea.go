@@ -104,7 +104,7 @@ func StartGitea(ctx context.Context, dir string) (*Gitea, error) {
 	if g.Token, err = g.IssueToken(ctx, AdminUser, "all"); err != nil {
 		return nil, err
 	}
-	if g.Process, err = startProcess(g.command(context.WithoutCancel(ctx), "web"), filepath.Join(dir, "gitea.log")); err != nil {
+	if g.Process, err = StartProcess(g.command(context.WithoutCancel(ctx), "web"), filepath.Join(dir, "gitea.log")); err != nil {
 		return nil, err
 	}
 	if err := Await(ctx, time.Minute, func() error { return g.Call(ctx, http.MethodGet, "/version", "", nil) }); err != nil {

@@ -16,7 +16,8 @@ type Process struct {
 	exited chan struct{}
 }
 
-func startProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
+// StartProcess starts the command, which does not outlive this process.
+func StartProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
 	log, err := os.Create(logPath)
 	if err != nil {
 		return nil, err

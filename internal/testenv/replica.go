@@ -52,7 +52,7 @@ func (r *Replica) start(ctx context.Context, cmd *exec.Cmd, dir string) error {
 	}
 	_ = log.Close()
 	cmd.Env = append(os.Environ(), "POD_UID=local")
-	if r.Process, err = startProcess(cmd, log.Name()); err != nil {
+	if r.Process, err = StartProcess(cmd, log.Name()); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -71,7 +71,7 @@ type Edits struct {
 	Write Spread `json:"write"`
 }
 
-// A Spread summarizes durations. One that never ended ranks last, with the time that it was given.
+// A Spread summarizes durations, by nearest rank.
 type Spread struct {
 	Count int      `json:"count"`
 	P50   Quantile `json:"p50"`
@@ -89,6 +89,7 @@ type Quantile struct {
 // Requests are those that reached the backend.
 type Requests struct {
 	PerSecond float64 `json:"perSecond"`
+	Writes    int     `json:"writes"`
 	// Excess is the most by which any window of T seconds exceeded qps·T, and Allowed the most by which it may.
 	Excess  float64 `json:"excess"`
 	Allowed float64 `json:"allowed"`

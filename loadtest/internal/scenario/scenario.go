@@ -43,6 +43,8 @@ type Settings struct {
 	Workers  int      `json:"workers" yaml:"workers"`
 	// MemoryMiB is the pod's limit, of which the chart makes GOMEMLIMIT.
 	MemoryMiB int `json:"memoryMiB" yaml:"memoryMiB"`
+	// KubeQPS is each replica's limit for the API server.
+	KubeQPS float64 `json:"kubeQPS" yaml:"kubeQPS"`
 
 	QPS           float64  `json:"qps" yaml:"qps"`
 	Burst         int      `json:"burst" yaml:"burst"`
