@@ -18,13 +18,18 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/internal/testenv/simulated"
 )
 
-// fakeTenant is a parallelTenant whose server is a fake, for tests that need many objects.
+// fakeTenant is a parallelTenant whose server is simulated, for tests that need many objects.
 func fakeTenant(t *testing.T) *tenant { return parallelTenant(t).onFake(0) }
 
 func (x *tenant) onFake(latency time.Duration) *tenant {
-	fake := testenv.NewFake(latency)
+	server := simulated.New(gitea.Token, gitea.Password)
+	fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(latency)
+		server.ServeHTTP(w, r)
+	}))
 	x.Cleanup(fake.Close)
 	x.proxy = x.newProxy(fake.URL)
 	x.proxy.Start()

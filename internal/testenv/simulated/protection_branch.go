@@ -1,0 +1,119 @@
+package simulated
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+// branchSettings have the same names in an edit and in a reply.
+type branchSettings struct {
+	EnableMergeWhitelist          bool     `json:"enable_merge_whitelist"`
+	EnableStatusCheck             bool     `json:"enable_status_check"`
+	EnableApprovalsWhitelist      bool     `json:"enable_approvals_whitelist"`
+	BlockOnRejectedReviews        bool     `json:"block_on_rejected_reviews"`
+	BlockOnOfficialReviewRequests bool     `json:"block_on_official_review_requests"`
+	BlockOnOutdatedBranch         bool     `json:"block_on_outdated_branch"`
+	DismissStaleApprovals         bool     `json:"dismiss_stale_approvals"`
+	IgnoreStaleApprovals          bool     `json:"ignore_stale_approvals"`
+	RequireSignedCommits          bool     `json:"require_signed_commits"`
+	RequiredApprovals             int64    `json:"required_approvals"`
+	ProtectedFilePatterns         string   `json:"protected_file_patterns"`
+	UnprotectedFilePatterns       string   `json:"unprotected_file_patterns"`
+	StatusCheckContexts           []string `json:"status_check_contexts"`
+}
+
+type branchRule struct {
+	Name string `json:"rule_name"`
+	branchSettings
+	EnablePush              bool `json:"enable_push"`
+	EnablePushWhitelist     bool `json:"enable_push_whitelist"`
+	PushWhitelistDeployKeys bool `json:"push_whitelist_deploy_keys"`
+
+	push, merge, approve allowlist
+}
+
+type branchRuleJSON struct {
+	*branchRule
+	PushUsers    []string `json:"push_whitelist_usernames"`
+	PushTeams    []string `json:"push_whitelist_teams"`
+	MergeUsers   []string `json:"merge_whitelist_usernames"`
+	MergeTeams   []string `json:"merge_whitelist_teams"`
+	ApproveUsers []string `json:"approvals_whitelist_username"`
+	ApproveTeams []string `json:"approvals_whitelist_teams"`
+}
+
+func (s *Server) viewBranchRule(r *request, rule *branchRule) branchRuleJSON {
+	view := branchRuleJSON{branchRule: rule}
+	view.PushUsers, view.PushTeams = s.allowed(r, rule.push)
+	view.MergeUsers, view.MergeTeams = s.allowed(r, rule.merge)
+	view.ApproveUsers, view.ApproveTeams = s.allowed(r, rule.approve)
+	return view
+}
+
+// applyBranchRules changes nothing, and reports that, if a listed name does not exist.
+func (s *Server) applyBranchRules(r *request, rule *branchRule, in forgejo.BranchRules) bool {
+	push, merge, approve := rule.push, rule.merge, rule.approve
+	if !s.allow(r, &push, in.PushWhitelistUsernames, in.PushWhitelistTeams, write) ||
+		!s.allow(r, &merge, in.MergeWhitelistUsernames, in.MergeWhitelistTeams, write) ||
+		!s.allow(r, &approve, in.ApprovalsWhitelistUsername, in.ApprovalsWhitelistTeams, read) {
+		return false
+	}
+	rule.push, rule.merge, rule.approve = push, merge, approve
+	overlay(r, &rule.branchSettings)
+	rule.RequiredApprovals = max(rule.RequiredApprovals, 0)
+
+	// Each of these counts only beside the one before it, and is off while that is.
+	set(&rule.EnablePush, in.EnablePush)
+	if in.EnablePush != nil && in.EnablePushWhitelist != nil {
+		rule.EnablePushWhitelist = *in.EnablePushWhitelist
+		set(&rule.PushWhitelistDeployKeys, in.PushWhitelistDeployKeys)
+	}
+	rule.EnablePushWhitelist = rule.EnablePushWhitelist && rule.EnablePush
+	rule.PushWhitelistDeployKeys = rule.PushWhitelistDeployKeys && rule.EnablePushWhitelist
+	return true
+}
+
+func (d *details) findBranchRule(name string) int {
+	return slices.IndexFunc(d.branchRules, func(rule *branchRule) bool { return rule.Name == name })
+}
+
+func (s *Server) listBranchProtections(r *request) *reply {
+	return ok(views(r.repo.details().branchRules, func(rule *branchRule) branchRuleJSON { return s.viewBranchRule(r, rule) }))
+}
+
+func (s *Server) createBranchProtection(r *request, in forgejo.BranchProtection) *reply {
+	d, rule := r.repo.details(), &branchRule{Name: in.RuleName}
+	switch {
+	case r.repo.Archived:
+		return archived()
+	case in.RuleName == "":
+		return refuse(http.StatusBadRequest, "rule_name is required")
+	case d.findBranchRule(in.RuleName) >= 0:
+		return refuse(http.StatusForbidden, "there is a rule of this name")
+	case !s.applyBranchRules(r, rule, in.BranchRules):
+		return unknownName()
+	}
+	d.branchRules = append(d.branchRules, rule)
+	return created(s.viewBranchRule(r, rule))
+}
+
+func (s *Server) editBranchProtection(r *request, in forgejo.BranchRules) *reply {
+	d := r.repo.details()
+	i := d.findBranchRule(r.PathValue("name"))
+	switch {
+	case r.repo.Archived:
+		return archived()
+	case i < 0:
+		return notFound()
+	case !s.applyBranchRules(r, d.branchRules[i], in):
+		return unknownName()
+	}
+	return ok(s.viewBranchRule(r, d.branchRules[i]))
+}
+
+func deleteBranchProtection(r *request) *reply {
+	d := r.repo.details()
+	return deleteAt(&d.branchRules, d.findBranchRule(r.PathValue("name")))
+}
