@@ -7,6 +7,9 @@ RACE ?=
 # Passed on to go test, such as TESTFLAGS='-run Adopt -v'.
 TESTFLAGS ?=
 
+# Scenario files and flags for make loadtest.
+LOADTEST ?= loadtest/scenarios/quick.yaml
+
 # The image's name, and its platforms. The tag defaults to the one that the chart looks for.
 IMAGE ?= ghcr.io/forgefleet/forgefleet:$(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
 PLATFORMS ?= linux/amd64 linux/arm64
@@ -21,7 +24,7 @@ STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test conformance e2e bench binaries image push dist lint generate check-generated tools servers helm clean
+.PHONY: help build demo demo-check test conformance e2e bench loadtest bin/loadtest binaries image push dist lint generate check-generated tools servers helm clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -67,6 +70,12 @@ push: binaries ## Build the image and push it: make push IMAGE=registry.example.
 
 dist: image helm ## Put the binaries, the image and the packaged chart into dist/
 	$(HELM) package $(CHART) --destination dist
+
+loadtest: bin/loadtest ## Measure a fleet under load, and write a report; see docs/loadtest.md
+	@exec bin/loadtest run $(LOADTEST)
+
+bin/loadtest: servers build
+	@go build -ldflags '$(STAMP)' -o $@ ./loadtest
 
 bench: servers ## Measure latencies and ratios on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration

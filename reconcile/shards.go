@@ -91,7 +91,9 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	}
 	s.mu.Lock()
 	t.scanned = true
+	objects := len(t.entries)
 	s.mu.Unlock()
+	f.opts.Logger.Info("Queued the shard's objects", "shard", slots.String(), "objects", objects)
 
 	select {
 	case <-tenure.Ending():

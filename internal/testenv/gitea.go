@@ -163,7 +163,7 @@ func (g *Gitea) Call(ctx context.Context, method, path, body string, out any) er
 		req.SetBasicAuth(g.Admin, g.Password)
 	}
 	req.Header.Set("Content-Type", "application/json")
-	data, err := fetch(req)
+	data, err := Fetch(req)
 	if err != nil || out == nil {
 		return err
 	}
@@ -176,11 +176,11 @@ func Get(ctx context.Context, url string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fetch(req)
+	return Fetch(req)
 }
 
-// fetch follows no redirect.
-func fetch(req *http.Request) ([]byte, error) {
+// Fetch returns the body of a successful request. It follows no redirect.
+func Fetch(req *http.Request) ([]byte, error) {
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
 		return nil, err

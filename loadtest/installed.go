@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/loadtest/internal/rig"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+)
+
+type installedFlags struct {
+	rig.Installed
+	kubeconfig, context string
+}
+
+func (f *installedFlags) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&f.Instance, "instance", "", "drive an installed fleet, against the server of this ForgejoInstance")
+	flags.StringVar(&f.Serve, "serve", "", "drive an installed fleet, against a backend served at this host:port, which its pods must reach")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "its cluster's kubeconfig file (default: $KUBECONFIG or ~/.kube/config)")
+	flags.StringVar(&f.context, "context", "", "its kubeconfig context (default: the current one)")
+	flags.StringVarP(&f.Namespace, "namespace", "n", operator.FleetName, "its namespace")
+	flags.StringSliceVar(&f.MetricsURLs, "metrics-url", nil, "each replica's /metrics (default: the pods', through the API server)")
+}
+
+// resolve returns nil unless the flags ask for an installed fleet.
+func (f *installedFlags) resolve(flags *pflag.FlagSet, scenarios []scenario.Scenario) (_ *rig.Installed, err error) {
+	refuse := func(why string, names ...string) {
+		for _, name := range names {
+			if flags.Changed(name) {
+				err = errors.Join(err, fmt.Errorf("--%s %s", name, why))
+			}
+		}
+	}
+	if f.Instance == "" && f.Serve == "" {
+		refuse("is for an installed fleet; choose its server with --instance or --serve", "kubeconfig", "context", "namespace", "metrics-url")
+		return nil, err
+	}
+	refuse("cannot be set for an installed fleet; leave it out", "replicas", "shards", "workers", "memory-mib", "kube-qps", "profile", "forgefleet")
+	if f.Instance != "" {
+		refuse("cannot be set with --instance, whose server and budget are used as they are; leave it out", "serve", "backend", "latency", "qps", "burst", "resync-percent", "resync-period")
+	} else if host, _, invalid := net.SplitHostPort(f.Serve); invalid != nil || host == "" || net.ParseIP(host).IsUnspecified() {
+		err = errors.Join(err, fmt.Errorf("--serve must be the one host:port at which the pods reach this machine, such as 10.0.0.5:3000; not %q", f.Serve))
+	}
+	for _, s := range scenarios {
+		for _, trial := range s.Trials {
+			if trial.Operator != scenario.Forgefleet || trial.Fault != scenario.NoFault || s.MeasureIdle {
+				err = errors.Join(err, fmt.Errorf("trial %q: an installed fleet is never restarted, so it takes no baseline, fault or measureIdle", trial.Name))
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	if f.Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig(); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w; check --kubeconfig and --context", err)
+	}
+	return &f.Installed, nil
+}

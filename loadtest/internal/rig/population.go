@@ -1,0 +1,145 @@
+package rig
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+// An object is one resource of the population.
+type object struct {
+	kind scenario.Kind
+	types.NamespacedName
+	tenant *tenant
+	parent *object
+	// writing keeps the object's edits apart, so that each knows its generation.
+	writing sync.Mutex
+
+	// The tracker's lock guards these.
+	ready   int64 // the latest generation that was seen Ready
+	readyAt time.Time
+	problem string
+	pending []*edit
+}
+
+// A tenant has what its objects refer to. These do not count as objects of the mix.
+type tenant struct{ organization, team *object }
+
+const hookHost = "hooks.example.test"
+
+// lay names the objects. Accounts share one name space on a server, so all names start with the prefix.
+func lay(p scenario.Population, prefix string, namespace func(tenant int) string) (scaffold, objects []*object) {
+	counts, byKind := p.Counts(), map[scenario.Kind][]*object{}
+	tenants := make([]*tenant, p.Tenants)
+	for i := range tenants {
+		t, in := &tenant{}, namespace(i)
+		t.organization = &object{kind: scenario.Organization, tenant: t, NamespacedName: types.NamespacedName{Namespace: in, Name: fmt.Sprint(prefix, "-tenant-", i)}}
+		if tenants[i], scaffold = t, append(scaffold, t.organization); counts[scenario.ProtectedRepository] > 0 {
+			t.team = &object{kind: scenario.Team, tenant: t, NamespacedName: types.NamespacedName{Namespace: in, Name: fmt.Sprint("developers-", i)}}
+			scaffold = append(scaffold, t.team)
+		}
+	}
+	for _, kind := range scenario.Kinds() {
+		var parents []*object
+		for _, parent := range kind.Parents() {
+			parents = slices.Concat(parents, byKind[parent])
+		}
+		for i := range counts[kind] {
+			o := &object{kind: kind, tenant: tenants[i%len(tenants)]}
+			if parents != nil {
+				o.parent = parents[i%len(parents)]
+				o.tenant = o.parent.tenant
+			}
+			o.Namespace, o.Name = o.tenant.organization.Namespace, fmt.Sprintf("%s-%07d", prefix, len(objects))
+			objects, byKind[kind] = append(objects, o), append(byKind[kind], o)
+		}
+	}
+	return scaffold, objects
+}
+
+func (o *object) slot() int {
+	if o.parent != nil && o.parent.kind != scenario.User {
+		return o.parent.slot()
+	}
+	return ring.Slot(o.Namespace, o.Name)
+}
+
+// resources has each kind's name in the API, and in URLs.
+var resources = map[scenario.Kind]struct{ kind, plural string }{
+	scenario.Organization:        {"ForgejoOrganization", "forgejoorganizations"},
+	scenario.User:                {"ForgejoUser", "forgejousers"},
+	scenario.Team:                {"ForgejoTeam", "forgejoteams"},
+	scenario.Repository:          {"ForgejoRepository", "forgejorepositories"},
+	scenario.ProtectedRepository: {"ForgejoRepository", "forgejorepositories"},
+	scenario.Webhook:             {"ForgejoWebhook", "forgejowebhooks"},
+	scenario.DeployKey:           {"ForgejoDeployKey", "forgejodeploykeys"},
+	scenario.UserKey:             {"ForgejoUserKey", "forgejouserkeys"},
+	scenario.AccessToken:         {"ForgejoAccessToken", "forgejoaccesstokens"},
+	scenario.OAuth2Application:   {"ForgejoOAuth2Application", "forgejooauth2applications"},
+}
+
+func resourceOf(kind scenario.Kind) schema.GroupVersionResource {
+	return v1alpha1.GroupVersion.WithResource(resources[kind].plural)
+}
+
+// patch changes one field that the server keeps.
+func (o *object) patch(serial int64) []byte {
+	field := "description"
+	if o.kind == scenario.Webhook {
+		field = "branchFilter"
+	}
+	return fmt.Appendf(nil, `{"spec":{%q:"edit-%d"}}`, field, serial)
+}
+
+func (o *object) manifest(instance string, deletion v1alpha1.DeletionPolicy) client.Object {
+	meta := metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name}
+	managed := v1alpha1.ManagedSpec{InstanceRef: v1alpha1.InstanceReference{Name: instance}}
+	organization, text := v1alpha1.Reference{Name: o.tenant.organization.Name}, new("Made by forgefleet's load test")
+	key := v1alpha1.KeySpec{ManagedSpec: managed, DeletionPolicy: deletion}
+
+	switch o.kind {
+	case scenario.Organization:
+		return &v1alpha1.ForgejoOrganization{ObjectMeta: meta, Spec: v1alpha1.ForgejoOrganizationSpec{ManagedSpec: managed, DeletionPolicy: deletion, Description: text}}
+	case scenario.User:
+		return &v1alpha1.ForgejoUser{ObjectMeta: meta, Spec: v1alpha1.ForgejoUserSpec{
+			ManagedSpec: managed, DeletionPolicy: deletion, Description: text, Email: new(o.Name + "@example.test"),
+		}}
+	case scenario.Team:
+		return &v1alpha1.ForgejoTeam{ObjectMeta: meta, Spec: v1alpha1.ForgejoTeamSpec{
+			ManagedSpec: managed, DeletionPolicy: deletion, Description: text, OrganizationRef: organization, Permission: new(v1alpha1.Permission("write")),
+		}}
+	case scenario.Webhook:
+		return &v1alpha1.ForgejoWebhook{ObjectMeta: meta, Spec: v1alpha1.ForgejoWebhookSpec{
+			ManagedSpec: managed, DeletionPolicy: deletion, RepositoryRef: &v1alpha1.RepositoryReference{Name: o.parent.Name}, URL: "https://" + hookHost + "/" + o.Name,
+		}}
+	case scenario.DeployKey:
+		return &v1alpha1.ForgejoDeployKey{ObjectMeta: meta, Spec: v1alpha1.ForgejoDeployKeySpec{KeySpec: key, RepositoryRef: v1alpha1.RepositoryReference{Name: o.parent.Name}}}
+	case scenario.UserKey:
+		return &v1alpha1.ForgejoUserKey{ObjectMeta: meta, Spec: v1alpha1.ForgejoUserKeySpec{KeySpec: key, UserRef: v1alpha1.Reference{Name: o.parent.Name}}}
+	case scenario.AccessToken:
+		return &v1alpha1.ForgejoAccessToken{ObjectMeta: meta, Spec: v1alpha1.ForgejoAccessTokenSpec{
+			ManagedSpec: managed, DeletionPolicy: deletion, UserRef: v1alpha1.Reference{Name: o.parent.Name}, Scopes: []v1alpha1.Scope{"read:issue"},
+		}}
+	case scenario.OAuth2Application:
+		return &v1alpha1.ForgejoOAuth2Application{ObjectMeta: meta, Spec: v1alpha1.ForgejoOAuth2ApplicationSpec{
+			ManagedSpec: managed, DeletionPolicy: deletion, UserRef: &v1alpha1.Reference{Name: o.parent.Name}, RedirectURIs: []string{"https://" + hookHost + "/callback"},
+		}}
+	default:
+		spec := v1alpha1.ForgejoRepositorySpec{ManagedSpec: managed, DeletionPolicy: deletion, Description: text, OrganizationRef: &organization, Private: new(true)}
+		if o.kind == scenario.ProtectedRepository {
+			spec.Teams = &[]v1alpha1.TeamReference{{Name: o.tenant.team.Name}}
+			spec.BranchProtections = &[]v1alpha1.BranchProtection{{RuleName: "main", RequiredApprovals: new(int64(1))}}
+		}
+		return &v1alpha1.ForgejoRepository{ObjectMeta: meta, Spec: spec}
+	}
+}
