@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/internal/testenv/simulated"
 )
 
 func clientFor(url, token string) *forgejo.Client {
@@ -26,19 +28,33 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func TestRealServer(t *testing.T) {
-	ctx := t.Context()
-	gitea, err := testenv.StartGitea(ctx, t.TempDir())
+// TestServers holds the simulated server to the same tests as Gitea, and to Gitea's answers.
+func TestServers(t *testing.T) {
+	gitea, err := testenv.StartGitea(t.Context(), t.TempDir())
 	check(t, err)
 	defer gitea.Kill()
-	c := clientFor(gitea.URL, gitea.Token)
+	imitation := httptest.NewServer(simulated.New(gitea.Token, gitea.Password))
+	defer imitation.Close()
 
 	t.Run("swagger", func(t *testing.T) {
-		document, err := testenv.Get(ctx, gitea.URL+"/swagger.v1.json")
+		document, err := testenv.Get(t.Context(), gitea.URL+"/swagger.v1.json")
 		check(t, err)
 		forgejo.CheckSwagger(t, document)
 	})
+	t.Run("both answer alike", func(t *testing.T) {
+		want, got := tour(t, gitea.URL, gitea), tour(t, imitation.URL, gitea)
+		for i := range want {
+			if got[i] != want[i] {
+				t.Errorf("step %d\nGitea:     %s\nsimulated: %s", i, want[i], got[i])
+			}
+		}
+	})
+	t.Run("Gitea", func(t *testing.T) { testClient(t, gitea.URL, gitea.Token) })
+	t.Run("simulated", func(t *testing.T) { testClient(t, imitation.URL, gitea.Token) })
+}
 
+func testClient(t *testing.T, url, token string) {
+	ctx, c := t.Context(), clientFor(url, token)
 	t.Run("lists are read to the end", func(t *testing.T) {
 		for i := range 120 {
 			_, err := c.CreateOrganization(ctx, fmt.Sprint("org", i), forgejo.OrganizationProfile{Visibility: "private"})
@@ -60,7 +76,8 @@ func TestRealServer(t *testing.T) {
 		check(t, err)
 		repo, err := c.CreateRepository(ctx, "acme", forgejo.NewRepository{Name: "old"})
 		check(t, err)
-		check(t, gitea.Call(ctx, http.MethodPatch, "/repos/acme/old", `{"name":"new"}`, nil))
+		_, err = c.EditRepository(ctx, "acme", "old", forgejo.RepositoryEdit{Name: new("new")})
+		check(t, err)
 		if err := c.DeleteRepository(ctx, "acme", "old"); !forgejo.IsRedirect(err) {
 			t.Errorf("deleting the old name: %v", err)
 		}
@@ -73,7 +90,7 @@ func TestRealServer(t *testing.T) {
 		if _, err := c.RepositoryByID(ctx, 9999); !forgejo.IsNotFound(err) {
 			t.Errorf("a missing repository: %v", err)
 		}
-		if _, err := clientFor(gitea.URL+"/api/v1/nothing", gitea.Token).Version(ctx); forgejo.IsNotFound(err) || forgejo.StatusOf(err) != http.StatusNotFound {
+		if _, err := clientFor(url+"/api/v1/nothing", token).Version(ctx); forgejo.IsNotFound(err) || forgejo.StatusOf(err) != http.StatusNotFound {
 			t.Errorf("a missing route: %v", err)
 		}
 	})
