@@ -5,13 +5,14 @@ import (
 	"maps"
 	"time"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
-// pageCost is how many single GETs take a server as long as one list page.
-const pageCost = 5
+// PageCost is how many single GETs take a server as long as one list page.
+const PageCost = 5
 
 // pageLifetime is a small part of the period, but long enough for the objects on a page
 // to get through a queue. Otherwise a backlog would make itself worse.
@@ -23,45 +24,91 @@ func pageLifetime(period time.Duration) time.Duration {
 // resource wants it. A page can be old or can miss an object, so it proves nothing else:
 // any other finding is left to a fresh GET.
 func (p *pass) verifiedByList(ctx context.Context) (bool, error) {
-	if reconcile.ClassOf(ctx) != queue.Resync || !p.subject.isReady() || p.busy || p.kind.attached || p.status.SweepUntil != nil || p.status.Server != p.api.URL {
+	if reconcile.ClassOf(ctx) != queue.Resync || !p.subject.isReady() || p.busy || p.status.SweepUntil != nil || p.status.Server != p.api.URL {
 		return false, nil
 	}
-	object, err := p.listed(ctx)
-	if object == nil {
-		return false, err
+	if object := p.listed(ctx); object != nil {
+		if id := object.identity(); p.identifies(object) && id.name == p.status.RemoteName && id.url == p.status.URL && object.authorize(ctx) == nil {
+			if drift, err := object.drift(ctx); err == nil && len(drift) == 0 && object.settle(ctx) == nil {
+				return true, context.Cause(ctx)
+			}
+		}
 	}
-	if id := object.identity(); !p.identifies(object) || id.name != p.status.RemoteName || id.url != p.status.URL || object.authorize(ctx) != nil {
-		return false, context.Cause(ctx)
+	// Nothing that follows may rest on what the page said.
+	if p.granted = nil; p.parent != nil {
+		p.parent.seen = nil
 	}
-	drift, err := object.drift(ctx)
-	return err == nil && len(drift) == 0 && object.settle(ctx) == nil, context.Cause(ctx)
+	return false, context.Cause(ctx)
 }
 
 // listed returns the object from a list page, or nil.
-func (p *pass) listed(ctx context.Context) (remote, error) {
+func (p *pass) listed(ctx context.Context) (object remote) {
+	if p.kind.attached {
+		return p.inListedRepository(ctx)
+	}
+	if p.withLists(ctx, func(l *lists) (err error) {
+		object, err = p.external.findListed(ctx, l)
+		return err
+	}) {
+		return object
+	}
+	return nil
+}
+
+// inListedRepository returns a hook or a key from the repository that a page shows, if it has nothing to tidy up there.
+func (p *pass) inListedRepository(ctx context.Context) remote {
+	known := p.status.Parent
+	if known == nil || known.Kind != repositoryKind.name || !p.owns() || p.parent.moved() || len(p.status.Superseded) > 0 {
+		return nil
+	}
+	var repo forgejo.Repository
+	if !p.withLists(ctx, func(l *lists) (err error) {
+		repo, err = p.listedRepository(ctx, l, known.ID)
+		return err
+	}) {
+		return nil
+	}
+	if _, err := p.parent.enterRepository(ctx, v1alpha1.RemoteIdentity{ID: known.ID, CreatedAt: &known.CreatedAt}, repo); err != nil {
+		return nil
+	}
+	object, err := p.external.findByID(ctx)
+	if err != nil {
+		return nil
+	}
+	if duplicates, err := p.duplicates(ctx); err != nil || len(duplicates) > 0 {
+		return nil
+	}
+	return object
+}
+
+func (p *pass) listedRepository(ctx context.Context, l *lists, id int64) (forgejo.Repository, error) {
+	return l.repositories.find(ctx, id, p.api.RepositoryPage, func() bool {
+		return p.repositories.Held(blockName(p.instance.Name, id)) >= PageCost
+	})
+}
+
+// withLists reports whether find succeeded on the instance's lists.
+func (p *pass) withLists(ctx context.Context, find func(*lists) error) bool {
 	lists := p.connections.lists(p.api.URL, p.instance.Name)
 	// Whoever comes second waits for the page that the first is reading.
 	select {
 	case lists.turn <- struct{}{}:
 		defer func() { <-lists.turn }()
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return false
 	}
 	stale := time.Now().Add(-pageLifetime(reconcile.PeriodOf(ctx)))
 	if lists.failedAt.After(stale) {
-		return nil, nil
+		return false
 	}
 	lists.expire(stale)
 
-	object, err := p.external.findListed(ctx, lists)
-	if err != nil {
-		// A server that cannot list may still answer single requests.
-		if !absent(err) && ctx.Err() == nil {
-			lists.failedAt = time.Now()
-		}
-		return nil, context.Cause(ctx)
+	err := find(lists)
+	// A server that cannot list may still answer single requests.
+	if err != nil && !absent(err) && ctx.Err() == nil {
+		lists.failedAt = time.Now()
 	}
-	return object, nil
+	return err == nil
 }
 
 // lists holds what one replica has lately read of an instance's lists.
@@ -84,11 +131,7 @@ func (l *lists) expire(before time.Time) {
 	l.organizations.expire(before)
 	l.users.expire(before)
 	maps.DeleteFunc(l.teams, func(_ int64, teams *directory[forgejo.Team]) bool { return teams.readAt.Before(before) })
-	for _, p := range l.repositories.known {
-		if p.readAt.Before(before) {
-			p.items = nil
-		}
-	}
+	l.repositories.expire(before)
 }
 
 // A directory is a list that has no useful order, and so is read whole or not at all.
@@ -117,13 +160,13 @@ func (d *directory[T]) expire(before time.Time) {
 func (d *directory[T]) find(ctx context.Context, id int64, from listing[T]) (item T, err error) {
 	if d.items == nil {
 		singles := from.singles()
-		if d.length == 0 && singles > pageCost {
+		if d.length == 0 && singles > PageCost {
 			d.readAt = time.Now()
 			if d.length, err = from.count(ctx); err != nil {
 				return item, err
 			}
 		}
-		if singles <= pageCost*(1+d.length/forgejo.PageSize) {
+		if singles <= PageCost*(1+d.length/forgejo.PageSize) {
 			return item, errAbsent
 		}
 		readAt := time.Now()

@@ -95,11 +95,13 @@ func Register(host Host, opts Options) (*Controllers, error) {
 		Key: func(hook *v1alpha1.ForgejoWebhook) types.NamespacedName {
 			return repositoryKey(hook, hook.Spec.RepositoryRef)
 		},
+		Phase: func(hook *v1alpha1.ForgejoWebhook) float64 { return phaseInRepository(webhookKind.parts(hook)) },
 	})
 	_, errs[8] = register(c, &v1alpha1.ForgejoDeployKey{}, deployKeyKind, newDeployKey, reconcile.Kind[*v1alpha1.ForgejoDeployKey]{
 		Key: func(key *v1alpha1.ForgejoDeployKey) types.NamespacedName {
 			return repositoryKey(key, &key.Spec.RepositoryRef)
 		},
+		Phase: func(key *v1alpha1.ForgejoDeployKey) float64 { return phaseInRepository(deployKeyKind.parts(key)) },
 	})
 	_, errs[9] = register(c, &v1alpha1.ForgejoUserKey{}, userKeyKind, newUserKey, reconcile.Kind[*v1alpha1.ForgejoUserKey]{})
 	_, errs[10] = register(c, &v1alpha1.ForgejoAccessToken{}, tokenKind, newToken, reconcile.Kind[*v1alpha1.ForgejoAccessToken]{})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -24,10 +25,20 @@ func blockPhase(instance string, id int64) float64 {
 	return queue.Phase(instance) + float64(blockOf(id))/64.37
 }
 
+// phaseInRepository makes what lives in a repository fall due with it, so that one page serves both.
+func phaseInRepository(of parts) float64 {
+	if parent := of.status.Parent; parent != nil && parent.Kind == repositoryKind.name {
+		return blockPhase(of.spec.InstanceRef.Name, parent.ID)
+	}
+	return 0
+}
+
 // pages finds repositories in a list that can only be read by offset.
 type pages struct {
 	// known keeps each page's range of ids after its items have expired, to guess by.
 	known map[int]*page
+	// atHand are the pages that have their items, oldest first.
+	atHand []*page
 	// last is the number of the last page, or 0 until that is known.
 	last, size int
 }
@@ -38,18 +49,37 @@ type page struct {
 	items       []forgejo.Repository
 }
 
+func (at *page) find(id int64) (repo forgejo.Repository, ok bool) {
+	for i := 0; at.first <= id && id <= at.last && i < len(at.items); i++ {
+		if at.items[i].ID == id {
+			return at.items[i], true
+		}
+	}
+	return repo, false
+}
+
+func (p *pages) expire(before time.Time) {
+	for len(p.atHand) > 0 && p.atHand[0].readAt.Before(before) {
+		p.atHand[0].items, p.atHand = nil, p.atHand[1:]
+	}
+}
+
 type pageReader func(ctx context.Context, number int) ([]forgejo.Repository, int, error)
 
 // find returns the repository from a page that is at hand, or from a new one if that is worthwhile.
 func (p *pages) find(ctx context.Context, id int64, read pageReader, worthwhile func() bool) (forgejo.Repository, error) {
+	// What falls due was most likely on one of the latest pages.
+	for _, at := range slices.Backward(p.atHand) {
+		if repo, ok := at.find(id); ok {
+			return repo, nil
+		}
+	}
 	const maxReads = 4
 	for reads := 0; ; reads++ {
 		number := p.guess(id)
 		if at := p.known[number]; at != nil && at.items != nil {
-			for _, repo := range at.items {
-				if repo.ID == id {
-					return repo, nil
-				}
+			if repo, ok := at.find(id); ok {
+				return repo, nil
 			}
 			return forgejo.Repository{}, errAbsent
 		}
@@ -82,7 +112,7 @@ func (p *pages) learn(number int, items []forgejo.Repository, total int, readAt 
 	maps.DeleteFunc(p.known, func(other int, at *page) bool {
 		return other < number && at.last >= read.first || other > number && at.first <= read.last
 	})
-	p.known[number] = read
+	p.known[number], p.atHand = read, append(p.atHand, read)
 }
 
 // guess returns the number of the page that most likely holds the id.

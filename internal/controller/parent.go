@@ -198,11 +198,16 @@ func (pa *parent) repositoryByID(ctx context.Context, identity v1alpha1.RemoteId
 	if at := pa.seenWith(identity); at != nil {
 		return at, nil
 	}
-	p := pa.pass
-	repo, err := p.api.RepositoryByID(ctx, identity.ID)
+	repo, err := pa.pass.api.RepositoryByID(ctx, identity.ID)
 	if err != nil {
 		return nil, err
 	}
+	return pa.enterRepository(ctx, identity, repo)
+}
+
+// enterRepository checks a repository's identity, and authorizes its owner.
+func (pa *parent) enterRepository(ctx context.Context, identity v1alpha1.RemoteIdentity, repo forgejo.Repository) (*place, error) {
+	p := pa.pass
 	if !same(identity, repo.ID, repo.CreatedAt) {
 		return nil, p.mismatch("the id of its repository belongs to one that was created at another time")
 	}

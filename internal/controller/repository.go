@@ -71,10 +71,7 @@ func (r *repository) findByID(ctx context.Context) (remote, error) {
 }
 
 func (r *repository) findListed(ctx context.Context, l *lists) (remote, error) {
-	id := r.obj.Status.ID
-	return r.found(l.repositories.find(ctx, id, r.pass.api.RepositoryPage, func() bool {
-		return r.pass.repositories.Held(blockName(r.obj.Spec.InstanceRef.Name, id)) >= pageCost
-	}))
+	return r.found(r.pass.listedRepository(ctx, l, r.obj.Status.ID))
 }
 
 func repositoryNames(repo *v1alpha1.ForgejoRepository) []string {

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 )
 
 func (x *tenant) applyMany(n int, kind, name, spec string) (all []client.Object) {
@@ -89,4 +91,28 @@ func TestTeamsAreVerifiedFromTheList(t *testing.T) {
 	if singles >= len(teams) {
 		t.Errorf("%d teams took %d single requests", len(teams), singles)
 	}
+}
+
+func TestHooksTakeTheirRepositoryFromThePage(t *testing.T) {
+	x := newTenant(t)
+	x.applyMany(32, "Repository", "repo-#", "organizationRef: {name: ~}")
+	hooks := x.applyMany(32, "Webhook", "hook-#", "repositoryRef: {name: repo-#}, url: 'http://127.0.0.1:1/', branchFilter: main")
+	drifted := fmt.Sprint("/repos/~/repo-007/hooks/", managedStatus(hooks[7]).ID)
+	x.byHand(http.MethodPatch, drifted, "branch_filter: theirs")
+	began := time.Now()
+	x.edit(x.instance, "resyncPeriod: 2s")
+	x.event(hooks[7], "DriftCorrected")
+	sent := func(part string) int {
+		return len(slices.DeleteFunc(x.sent(began), func(r testenv.Request) bool { return !strings.Contains(r.Path, part) }))
+	}
+	await(t, func() error { return expect(sent("/hooks") >= 3*len(hooks), "there have not been three periods yet") })
+	x.change(x.instance, "resyncPeriod: null")
+	if singles := sent("/repositories/"); singles >= sent("/hooks") {
+		t.Errorf("%d lists of hooks took %d single requests for their repositories", sent("/hooks"), singles)
+	}
+	// The page is no ground for a write.
+	if sent(fmt.Sprint("/repositories/", managedStatus(hooks[7]).Parent.ID)) == 0 || len(x.written(began)) != 1 {
+		t.Errorf("the drift must be mended with one write, after a fresh GET: %q", x.sent(began))
+	}
+	x.has(drifted, "branch_filter: main")
 }
