@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"math"
 	"time"
 )
 
@@ -43,7 +44,7 @@ type demand [uses]int64
 const unlimited = 1 << 52
 
 // patience is for how long requests must have been kept waiting before a member asks
-// for more. After ten times as long without, it says what it really uses. Periodic work
+// for more. After ten to a hundred times as long without, it says what it really uses. Periodic work
 // is in no hurry, and comes in clumps that would keep the ledger busy.
 func (u use) patience() time.Duration {
 	if u == periodicUse {
@@ -92,7 +93,7 @@ func (m *meter) observe(u use, even int64, now time.Time) bool {
 			m.want = even
 		}
 		return m.want > was
-	case elapsed >= 10*u.patience():
+	case elapsed >= 100*u.patience() || elapsed >= 10*u.patience() && m.surprised(elapsed):
 		// The headroom and the dead band keep an estimate through ordinary ups and downs.
 		if used := microOf(float64(m.count) / elapsed.Seconds()); used > m.want || used < m.want/2 {
 			m.want = used + used/4
@@ -100,4 +101,11 @@ func (m *meter) observe(u use, even int64, now time.Time) bool {
 		m.count, m.since = 0, now
 	}
 	return false
+}
+
+// surprised reports whether the count is further from the estimate than chance would take it.
+// A few edits a second vary so much that following each second would keep the ledger busy.
+func (m *meter) surprised(elapsed time.Duration) bool {
+	expected := float64(m.want) / micro * elapsed.Seconds() * 4 / 5
+	return math.Abs(float64(m.count)-expected) > 4*math.Sqrt(expected)
 }

@@ -241,6 +241,25 @@ func TestOccasionalOperationHoardsNoRate(t *testing.T) {
 	})
 }
 
+func TestEditsAtRandomAmongResyncsSeldomMoveTheBudget(t *testing.T) {
+	fourIdle(t, func(w *world) {
+		w.floodAll(resyncs)
+		edit := func(d time.Duration) {
+			for range d / tick {
+				p := w.procs[w.intN(len(w.procs))]
+				p.running.Go(func() { p.send(p.ctx, edits); p.send(p.ctx, edits) })
+				w.run(tick)
+			}
+		}
+		edit(20 * time.Second)
+		before := w.store.writesOf("budget")
+		edit(time.Minute)
+		if n := w.store.writesOf("budget") - before; n > 120 {
+			t.Errorf("%d writes to the ledger in a minute", n)
+		}
+	})
+}
+
 func TestJoinerDoesNotServeAPauseAgain(t *testing.T) {
 	fourIdle(t, func(w *world) {
 		w.answer(func(*process) *http.Response {
