@@ -83,7 +83,7 @@ func (c *Coordinator) Run(ctx context.Context) {
 		c.mu.Lock()
 		s, next := c.timers.observe(round.View, c.wanted, time.Now())
 		for shard, l := range c.locals {
-			s.serving[shard] = l.tenure != nil
+			s.loaded[shard], s.serving[shard] = l.loaded, l.tenure != nil
 		}
 		c.mu.Unlock()
 		c.member.Refresh(next)

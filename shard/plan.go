@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ type situation struct {
 	records map[ring.Shard]member.Record
 	wanted  []ring.Shard
 
-	serving map[ring.Shard]bool
+	loaded, serving map[ring.Shard]bool
 	// neglected shards have been unheld for so long that anybody may take them.
 	neglected map[ring.Shard]bool
 	// expired shards have been unheld for so long that every member has noticed.
@@ -85,18 +86,7 @@ func Holders(view *member.View) map[ring.Shard]string {
 
 // plan returns a step for every shard that is wanted or has a Lease.
 func (s situation) plan() map[ring.Shard]step {
-	var active []string
-	for name, peer := range s.members {
-		if peer.State == member.Active {
-			active = append(active, name)
-		}
-	}
-	holders := make(map[ring.Shard]string, len(s.records))
-	for shard, r := range s.records {
-		holders[shard] = r.Holder
-	}
-	targets := ring.Assign(s.wanted, active, holders)
-
+	targets := s.assign(func(member.Peer) bool { return true })
 	steps := make(map[ring.Shard]step, len(s.wanted))
 	for _, shard := range s.wanted {
 		if s.records[shard].Holder == s.self {
@@ -105,6 +95,8 @@ func (s situation) plan() map[ring.Shard]step {
 			steps[shard] = s.planOther(shard, targets[shard])
 		}
 	}
+	s.planLoads(steps, targets)
+
 	var superseded []ring.Shard
 	for shard := range s.records {
 		if _, wanted := steps[shard]; !wanted {
@@ -116,6 +108,40 @@ func (s situation) plan() map[ring.Shard]step {
 		steps[shard] = s.planSuperseded(shard, switchOver)
 	}
 	return steps
+}
+
+// assign returns who should hold each shard, of the active members that count.
+func (s situation) assign(counts func(member.Peer) bool) map[ring.Shard]string {
+	var active []string
+	for name, peer := range s.members {
+		if peer.State == member.Active && counts(peer) {
+			active = append(active, name)
+		}
+	}
+	holders := make(map[ring.Shard]string, len(s.records))
+	for shard, r := range s.records {
+		holders[shard] = r.Holder
+	}
+	return ring.Assign(s.wanted, active, holders)
+}
+
+// planLoads puts off the shards that are on their way to others until this member has its own,
+// or the first of several to start would load them all. And it loads what it will get if a
+// silent member is evicted, so that the wait for that is not followed by another.
+func (s situation) planLoads(steps map[ring.Shard]step, targets map[ring.Shard]string) {
+	busy := slices.ContainsFunc(s.wanted, func(shard ring.Shard) bool { return targets[shard] == s.self && !s.loaded[shard] })
+	heirs := targets
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(peer member.Peer) bool { return peer.Silent }) {
+		heirs = s.assign(func(peer member.Peer) bool { return !peer.Silent })
+	}
+	for shard, st := range steps {
+		if heirs[shard] == s.self {
+			st.load = true
+		} else if busy && targets[shard] != s.self && !s.loaded[shard] {
+			st.load = false
+		}
+		steps[shard] = st
+	}
 }
 
 func (s situation) planOwn(shard ring.Shard, target string) step {

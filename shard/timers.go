@@ -66,7 +66,7 @@ func (t *timers) takeCause(shard ring.Shard) string {
 func (t *timers) observe(view *member.View, wanted []ring.Shard, now time.Time) (s situation, next time.Duration) {
 	s = situation{
 		self: view.Self, members: view.Members, records: recordsOf(view), wanted: wanted,
-		serving: map[ring.Shard]bool{}, neglected: map[ring.Shard]bool{}, expired: map[ring.Shard]bool{},
+		loaded: map[ring.Shard]bool{}, serving: map[ring.Shard]bool{}, neglected: map[ring.Shard]bool{}, expired: map[ring.Shard]bool{},
 	}
 	t.trackHoldings(s)
 	next = view.LongestLease

@@ -29,7 +29,7 @@ func (s *sightings) interrupt() { s.lastUntil = time.Time{} }
 
 // observe completes the view with what only its predecessors can tell. It returns
 // the time until a member becomes overdue or a wait ends, if nothing else changes.
-func (s *sightings) observe(view *View, now time.Time) (next time.Duration) {
+func (s *sightings) observe(view *View, now time.Time, retryPeriod time.Duration) (next time.Duration) {
 	var elapsed time.Duration
 	if now.Before(s.lastUntil) {
 		elapsed = now.Sub(s.lastAt)
@@ -50,6 +50,8 @@ func (s *sightings) observe(view *View, now time.Time) (next time.Duration) {
 			seen.leaseDuration = s.longest
 		}
 		members[name] = seen
+		peer.Silent = peer.State.Live() && name != view.Self && seen.unchanged >= max(seen.leaseDuration/2, 2*retryPeriod)
+		view.Members[name] = peer
 		s.longest = max(s.longest, seen.leaseDuration)
 		if left := seen.leaseDuration - seen.unchanged; peer.State.Live() && left > 0 {
 			next = min(next, left)

@@ -221,7 +221,7 @@ func (m *Member) list(ctx context.Context) error {
 		return errNotAMember
 	}
 	view.Self, view.ValidUntil, view.seq = m.self.name, m.self.validUntil, seq
-	nextEvent := m.peers.observe(view, time.Now())
+	nextEvent := m.peers.observe(view, time.Now(), m.opts.Timings.RetryPeriod)
 
 	if m.View().Self != view.Self {
 		m.opts.Logger.Info("Joined the fleet", "member", view.Self)

@@ -54,6 +54,36 @@ func TestCrashedMembersShardsAreTakenWithinP2(t *testing.T) {
 	}
 }
 
+func TestCrashedMembersShardsAreLoadedBeforeItIsEvicted(t *testing.T) {
+	for seed := range uint64(10) {
+		simulate(t, seed, func(w *world) {
+			w.startSettled(3)
+			w.loadTime = 3 * time.Second
+			loads := w.loads.Load()
+			w.run(w.upTo(time.Minute))
+			w.kill(w.procs[0])
+			w.await("a takeover", defaults.LeaseDuration+defaults.RetryPeriod+time.Second/2, w.allServed)
+			if n := w.loads.Load() - loads; n != 4 {
+				t.Errorf("seed %d: %d shards were loaded, want the dead member's 4", seed, n)
+			}
+		})
+	}
+}
+
+func TestFirstToStartDoesNotLoadEverything(t *testing.T) {
+	for seed := range uint64(10) {
+		simulate(t, seed, func(w *world) {
+			w.loadTime = 3 * time.Second
+			w.start(member.Options{})
+			w.run(time.Second)
+			w.startSettled(3)
+			if n := w.loads.Load(); n != 12 {
+				t.Errorf("seed %d: 12 shards were loaded %d times", seed, n)
+			}
+		})
+	}
+}
+
 func TestJoinAndLeaveMoveTheMinimum(t *testing.T) {
 	for seed := range uint64(20) {
 		simulate(t, seed, func(w *world) {

@@ -30,6 +30,7 @@ type world struct {
 	t          *testing.T
 	store      *store
 	background sync.WaitGroup
+	loads      atomic.Int64 // that were completed
 
 	// Set before the first process starts.
 	noWatches bool
@@ -37,8 +38,10 @@ type world struct {
 	idle bool
 	// latency is the server's.
 	latency time.Duration
-	shards  int
-	limit   ratelimit.Limit
+	// loadTime is the least that a shard takes to load.
+	loadTime time.Duration
+	shards   int
+	limit    ratelimit.Limit
 
 	procs []*process // the live ones; only the test's goroutine uses this
 
@@ -207,7 +210,8 @@ func (w *world) reshard(n int) {
 
 func (p *process) Load(ctx context.Context, _ ring.Shard, ready func()) {
 	select {
-	case <-time.After(p.world.upTo(500 * time.Millisecond)):
+	case <-time.After(p.world.loadTime + p.world.upTo(500*time.Millisecond)):
+		p.world.loads.Add(1)
 		ready()
 	case <-ctx.Done():
 	}
