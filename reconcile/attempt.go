@@ -169,6 +169,9 @@ func (a *attempt) run(ctx context.Context, cached client.Object) (result ctrl.Re
 		e.term.mu.Lock()
 		defer e.term.mu.Unlock()
 		if older(a.version, obj.GetResourceVersion()) {
+			if e.known != "" && e.term.since[e.kind] == "" {
+				e.term.since[e.kind] = obj.GetResourceVersion()
+			}
 			e.known = obj.GetResourceVersion()
 		}
 	}()
@@ -183,6 +186,9 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 	t.mu.Lock()
 	// If it is not reconciled, this is the version that backs off.
 	e.stuckAt = a.version
+	if e.known == "" && older(t.since[e.kind], a.version) {
+		e.known = a.version
+	}
 	outdated, unverified := e.outdated(obj), e.known == ""
 	t.mu.Unlock()
 

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -48,8 +49,16 @@ func (c *Cache[T]) Wake(key types.NamespacedName) {
 
 // Held returns how many objects in this replica's shards provide the name.
 func (c *Cache[T]) Held(name string) (n int) {
-	for _, s := range c.fleet.loadedShards() {
-		s.each(c.kind, func(i *informer) []client.Object { return i.indexed(indexProvides, name) }, func(types.NamespacedName) { n++ })
+	shards := c.fleet.loadedShards()
+	for _, s := range shards {
+		if own := s.caches[c.kind]; own != nil {
+			n += own.count(name)
+		}
+	}
+	for _, obj := range c.kind.fleetWide.indexed(indexProvides, name) {
+		if slices.ContainsFunc(shards, func(s *loadedShard) bool { return s.slots.Contains(c.kind.slotOf(obj)) }) {
+			n++
+		}
 	}
 	return n
 }

@@ -1,14 +1,17 @@
 package reconcile
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -31,8 +34,32 @@ type lenientCodecs struct {
 	runtime.NegotiatedSerializer
 }
 
-func (c lenientCodecs) DecoderToVersion(d runtime.Decoder, gv runtime.GroupVersioner) runtime.Decoder {
-	return lenientDecoder{strict: c.NegotiatedSerializer.DecoderToVersion(d, gv)}
+func newCodecs(scheme *runtime.Scheme) lenientCodecs {
+	codec := jsonserializer.NewSerializerWithOptions(kindPeeker{}, scheme, scheme, jsonserializer.SerializerOptions{})
+	return lenientCodecs{runtime.NewSimpleNegotiatedSerializer(runtime.SerializerInfo{
+		MediaType: runtime.ContentTypeJSON, MediaTypeType: "application", MediaTypeSubType: "json", EncodesAsText: true, Serializer: codec,
+		StreamSerializer: &runtime.StreamSerializerInfo{EncodesAsText: true, Serializer: codec, Framer: jsonserializer.Framer},
+	})}
+}
+
+// kindPeeker reads the kind from where the API server puts it in a custom resource, and knows that a watch
+// event has none. The stock one parses each of them once more for that, which takes a third of their decoding.
+type kindPeeker struct{}
+
+var kindFirst = regexp.MustCompile(`^\{"apiVersion":"([\w.-]+)/(\w+)","kind":"(\w+)",`)
+
+func (kindPeeker) Interpret(data []byte) (*schema.GroupVersionKind, error) {
+	if bytes.HasPrefix(data, []byte(`{"type":"MODIFIED","object":`)) {
+		return &schema.GroupVersionKind{}, nil
+	}
+	if parts := kindFirst.FindSubmatch(data); parts != nil {
+		return &schema.GroupVersionKind{Group: string(parts[1]), Version: string(parts[2]), Kind: string(parts[3])}, nil
+	}
+	return jsonserializer.DefaultMetaFactory.Interpret(data)
+}
+
+func (c lenientCodecs) DecoderToVersion(d runtime.Decoder, _ runtime.GroupVersioner) runtime.Decoder {
+	return lenientDecoder{strict: runtime.WithoutVersionDecoder{Decoder: d}}
 }
 
 type lenientDecoder struct {

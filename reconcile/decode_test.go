@@ -6,17 +6,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
+	jsonserializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
 )
 
-// Servers that cannot stream a list send it whole, which the tests against a real one do not reach.
 func TestOneMalformedItemSpoilsNoList(t *testing.T) {
 	scheme := runtime.NewScheme()
 	if err := corev1.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}
-	codecs := lenientCodecs{serializer.NewCodecFactory(scheme).WithoutConversion()}
-	decoder, err := runtime.NewClientNegotiator(codecs, corev1.SchemeGroupVersion).Decoder(runtime.ContentTypeJSON, nil)
+	decoder, err := runtime.NewClientNegotiator(newCodecs(scheme), corev1.SchemeGroupVersion).Decoder(runtime.ContentTypeJSON, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,5 +36,19 @@ func TestOneMalformedItemSpoilsNoList(t *testing.T) {
 	}
 	if _, err := runtime.Decode(decoder, []byte(`<html>`)); err == nil {
 		t.Error("what is not JSON was decoded")
+	}
+}
+
+func TestPeekingFindsTheSameKind(t *testing.T) {
+	for _, text := range []string{
+		`{"apiVersion":"forgefleet.io/v1alpha1","kind":"ForgejoTeam","spec":{"kind":"other"}}`,
+		`{"apiVersion":"forgefleet.io/v1alpha1","items":[{"kind":"ForgejoTeam"}],"kind":"ForgejoTeamList"}`,
+		`{"kind":"Status","apiVersion":"v1"}`,
+		`{"type":"MODIFIED","object":{"apiVersion":"forgefleet.io/v1alpha1","kind":"ForgejoTeam"}}`,
+	} {
+		want, _ := jsonserializer.DefaultMetaFactory.Interpret([]byte(text))
+		if got, err := (kindPeeker{}).Interpret([]byte(text)); err != nil || *got != *want {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
 	}
 }

@@ -24,8 +24,8 @@ type entry struct {
 	term    *term
 	attempt *attempt
 
-	// known is the newest resourceVersion that the API server has given this term
-	// directly. Until there is one, the cache may lack the last holder's writes.
+	// known is the newest resourceVersion that the API server has given this term directly,
+	// or that was made during it. Until there is one, the cache may lack the last holder's writes.
 	known string
 	// arriving means that this term labelled the object, and the cache has not shown it yet.
 	arriving bool
@@ -94,6 +94,7 @@ func (e *entry) schedule() {
 		}
 	case obj == nil && !e.arriving:
 		t.fleet.queue.Remove(e)
+		t.count(e, -1)
 		delete(t.entries, e.objectID)
 	default:
 		class, at := e.next(obj, time.Now())
@@ -114,11 +115,13 @@ func (e *entry) place(class queue.Class) queue.Place {
 func (e *entry) planResync(obj client.Object, now time.Time) {
 	t, base, period, phase := e.term, e.basePeriod, e.period, e.phase
 	if !e.outdated(obj) || e.period == 0 {
+		t.count(e, -1)
 		// Labelling needs no server, so it does not queue behind one.
 		if e.lane = ""; obj != nil && !e.kind.unmarked(obj) {
 			e.lane = e.kind.lane(obj)
 		}
 		e.basePeriod = cmp.Or(max(e.kind.period(obj), 0), t.fleet.opts.ResyncPeriod)
+		t.count(e, 1)
 		e.period = e.basePeriod * time.Duration(min(int64(t.fleet.multiplier(e.lane)), math.MaxInt64/4/int64(e.basePeriod)+1))
 		if e.phase = e.kind.phase(obj); e.phase == 0 {
 			e.phase = queue.Phase(e.kind.name + "/" + e.key.String())

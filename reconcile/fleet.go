@@ -36,6 +36,8 @@ type Fleet struct {
 	metrics      *metrics
 	usage        usage
 	handovers    handovers
+	loading      chan struct{} // holds a value for each shard that is being loaded
+	scanning     sync.Mutex    // lets one new term at a time scan its caches, which leaves CPU time for edits
 	operations   sync.WaitGroup
 	resyncPaused atomic.Bool
 	multipliers  atomic.Pointer[map[string]int]
@@ -59,7 +61,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 		return nil, errors.New("a fleet's Workers and ResyncPeriod cannot be negative")
 	}
 	f := &Fleet{opts: opts, config: config, queue: queue.New[*entry](opts.Workers), shards: map[ring.Shard]*loadedShard{}}
-	f.metrics, f.handovers.ended = newMetrics(f), map[string]progress{}
+	f.metrics, f.handovers.ended, f.loading = newMetrics(f), map[string]progress{}, make(chan struct{}, loadsAtOnce)
 	f.multipliers.Store(&map[string]int{})
 
 	var err error
@@ -142,12 +144,13 @@ func (f *Fleet) PauseResync(paused bool) {
 	}
 }
 
+// reschedule takes a shard's lock for one object at a time, so that no edit waits for all of them.
 func (f *Fleet) reschedule() {
-	f.eachTerm(func(t *term) {
-		for _, e := range t.entries {
-			e.schedule()
+	for _, s := range f.loadedShards() {
+		if s.served() {
+			s.scan()
 		}
-	})
+	}
 }
 
 func (f *Fleet) multiplier(lane string) int { return max(1, (*f.multipliers.Load())[lane]) }

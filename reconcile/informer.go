@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
@@ -28,12 +27,31 @@ const (
 type informer struct {
 	store      cache.Indexer
 	controller cache.Controller
+
+	mu sync.Mutex // guards provided
+	// provided stands in for indexProvides in a shard's cache, where a set for each name would take a fifth of the memory.
+	provided map[string]int
 }
 
 // changeFunc is told of a change after the cache has it. Either object may be nil.
 type changeFunc func(key types.NamespacedName, was, is client.Object)
 
-func (k *kind) newInformer(source cache.ListerWatcher, empty runtime.Object, changed changeFunc) *informer {
+// newFleetInformer returns one in which objects can be found by what they provide.
+func (k *kind) newFleetInformer(source cache.ListerWatcher, empty runtime.Object, changed changeFunc) *informer {
+	return newInformer(source, empty, map[string]func(client.Object) []string{indexNeeds: k.needs, indexProvides: k.provides}, changed)
+}
+
+// newShardInformer returns one in which they can only be counted by that.
+func (k *kind) newShardInformer(slots ring.Shard, changed changeFunc) (i *informer) {
+	i = newInformer(k.shardSource(slots), k.empty, map[string]func(client.Object) []string{indexNeeds: k.needs},
+		func(key types.NamespacedName, was, is client.Object) {
+			i.recount(k.provides(was), k.provides(is))
+			changed(key, was, is)
+		})
+	return i
+}
+
+func newInformer(source cache.ListerWatcher, empty runtime.Object, indexes map[string]func(client.Object) []string, changed changeFunc) *informer {
 	object := func(item any) client.Object {
 		if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
 			item = missed.Obj
@@ -46,32 +64,22 @@ func (k *kind) newInformer(source cache.ListerWatcher, empty runtime.Object, cha
 			changed(name.AsNamespacedName(), was, is)
 		}
 	}
+	indexers := cache.Indexers{}
+	for name, names := range indexes {
+		indexers[name] = func(item any) ([]string, error) { return names(object(item)), nil }
+	}
 	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: source,
 		ObjectType:    empty,
-		Transform:     func(item any) (any, error) { return trim(item), nil },
-		Indexers: cache.Indexers{
-			indexNeeds:    func(item any) ([]string, error) { return k.needs(object(item)), nil },
-			indexProvides: func(item any) ([]string, error) { return k.provides(object(item)), nil },
-		},
+		Transform:     compactor{}.compact,
+		Indexers:      indexers,
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(is any) { notify(is, nil, object(is)) },
 			UpdateFunc: func(was, is any) { notify(is, object(was), object(is)) },
 			DeleteFunc: func(was any) { notify(was, object(was), nil) },
 		},
 	})
-	return &informer{store: store.(cache.Indexer), controller: controller}
-}
-
-// trim drops what a cache has no use for. Of a stray it keeps only what labelling needs.
-func trim(item any) any {
-	switch obj := item.(type) {
-	case *metav1.PartialObjectMetadata:
-		obj.Labels, obj.Annotations, obj.OwnerReferences, obj.ManagedFields = nil, nil, nil, nil
-	case client.Object:
-		obj.SetManagedFields(nil)
-	}
-	return item
+	return &informer{store: store.(cache.Indexer), controller: controller, provided: map[string]int{}}
 }
 
 // connect gives the kind its clients, and the informer that every replica runs.
@@ -81,20 +89,20 @@ func (f *Fleet) connect(k *kind) (err error) {
 	if version.Group == "" {
 		config.APIPath = "/api"
 	}
-	config.NegotiatedSerializer = lenientCodecs{serializer.NewCodecFactory(f.opts.Scheme).WithoutConversion()}
+	config.NegotiatedSerializer = newCodecs(f.opts.Scheme)
 	if k.rest, err = rest.RESTClientForConfigAndClient(config, f.watchClient); err != nil {
 		return err
 	}
 	changed := func(key types.NamespacedName, was, is client.Object) { f.fleetWideChanged(k, key, was, is) }
 	if k.shared {
-		k.fleetWide = k.newInformer(k.source(""), k.empty, changed)
+		k.fleetWide = k.newFleetInformer(k.source(""), k.empty, changed)
 		return nil
 	}
 	// "notin" also matches objects that have no such label at all.
 	strays := selector("notin", ring.Shard{Last: ring.Slots - 1})
 	if k.key != nil {
 		// The slot cannot be told from the metadata.
-		k.fleetWide = k.newInformer(k.source(strays), k.empty, changed)
+		k.fleetWide = k.newFleetInformer(k.source(strays), k.empty, changed)
 		return nil
 	}
 
@@ -103,7 +111,7 @@ func (f *Fleet) connect(k *kind) (err error) {
 		return err
 	}
 	resource := metadataClient.Resource(k.mapping.Resource)
-	k.fleetWide = k.newInformer(&cache.ListWatch{
+	k.fleetWide = k.newFleetInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			opts.LabelSelector = strays
 			return resource.List(ctx, opts)
@@ -116,7 +124,7 @@ func (f *Fleet) connect(k *kind) (err error) {
 	return nil
 }
 
-func (k *kind) source(labelSelector string) cache.ListerWatcher {
+func (k *kind) source(labelSelector string) *cache.ListWatch {
 	return cache.NewFilteredListWatchFromClient(k.rest, k.mapping.Resource.Resource, metav1.NamespaceAll,
 		func(opts *metav1.ListOptions) { opts.LabelSelector = labelSelector })
 }
@@ -149,6 +157,25 @@ func (i *informer) get(key types.NamespacedName) client.Object {
 	item, _, _ := i.store.GetByKey(cache.NamespacedNameAsObjectName(key).String())
 	obj, _ := item.(client.Object)
 	return obj
+}
+
+func (i *informer) recount(was, is []string) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(is))) {
+		i.provided[name]++
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(was))) {
+		if i.provided[name]--; i.provided[name] == 0 {
+			delete(i.provided, name)
+		}
+	}
+}
+
+func (i *informer) count(name string) int {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.provided[name]
 }
 
 func (i *informer) list() []client.Object { return objects(i.store.List()) }

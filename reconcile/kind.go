@@ -32,7 +32,7 @@ type Kind[T client.Object] struct {
 
 	// Due says whether the object needs work now: [queue.Edit], [queue.Retry] or
 	// [queue.None]. It is asked when the object or something it Needs changes, and when
-	// its shard arrives. It is required.
+	// its shard is loaded or arrives. It is required.
 	Due func(T) queue.Class
 
 	// WakeAt, if set, returns when the object next has work to do, or the zero time. It is then

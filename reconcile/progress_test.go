@@ -76,7 +76,7 @@ var plainKind = &kind{period: erase[client.Object, time.Duration](nil), phase: e
 
 // beginTerm plans the resyncs of a thousand objects.
 func beginTerm(f *Fleet, slots ring.Shard) *term {
-	t := &term{loadedShard: &loadedShard{fleet: f, slots: slots}, entries: map[objectID]*entry{}, resumeFrom: f.resumeFrom(slots, time.Now())}
+	t := &term{loadedShard: &loadedShard{fleet: f, slots: slots}, entries: map[objectID]*entry{}, paces: map[pace]int{}, resumeFrom: f.resumeFrom(slots, time.Now())}
 	for i := range 1000 {
 		e := &entry{objectID: objectID{plainKind, types.NamespacedName{Name: fmt.Sprint(i)}}, term: t}
 		t.entries[e.objectID] = e

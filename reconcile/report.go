@@ -51,11 +51,9 @@ func (f *Fleet) report() string {
 		}
 		t.reportedAt = now
 		r.Shards[t.slots.String()] = &shardReport{Load{Objects: len(t.entries)}, t.progress(now)}
-		for _, e := range t.entries {
-			if e.basePeriod > 0 {
-				due[e.lane] += 1 / e.basePeriod.Seconds()
-				objects[e.lane]++
-			}
+		for pace, n := range t.paces {
+			due[pace.lane] += float64(n) / pace.period.Seconds()
+			objects[pace.lane] += n
 		}
 	})
 	byTerm := map[*term]*shardReport{}

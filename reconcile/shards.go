@@ -5,13 +5,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/forgefleet/forgefleet/reconcile/queue"
 	"github.com/forgefleet/forgefleet/ring"
-	"github.com/forgefleet/forgefleet/shard"
 )
 
 // A loadedShard is a shard whose objects this replica caches.
@@ -20,42 +19,35 @@ type loadedShard struct {
 	slots  ring.Shard
 	caches map[*kind]*informer // for the kinds that are not shared
 
-	mu   sync.Mutex // guards term, and the entries in it
-	term *term      // nil unless the shard is served and admits work
+	mu sync.Mutex // guards everything below, and the entries in the term
+	// edited are the objects that the next term should see to before its scan.
+	edited map[objectID]bool
+	term   *term // nil unless the shard is served and admits work
 }
 
-// A term is one spell of serving a shard. What it learns about objects ends with it,
-// because another member may hold the shard before the next.
-type term struct {
-	*loadedShard
-	ctx     context.Context
-	tenure  *shard.Tenure
-	entries map[objectID]*entry
-	running sync.WaitGroup
-
-	// resumeFrom is how far the last holder's resyncs had got. It applies until the caches have been scanned.
-	resumeFrom time.Time
-	scanned    bool
-	began      time.Time
-	reportedAt time.Time
+func (s *loadedShard) served() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.term != nil
 }
 
-// over reports whether the term admits no more work. The shard's lock must be held.
-func (t *term) over() bool { return t.term != t }
+// loadsAtOnce bounds the memory that lists take, and what is wasted if shards are assigned elsewhere meanwhile.
+const loadsAtOnce = 2
 
 // shardWorker keeps the [shard.Worker] methods out of the Fleet's API.
 type shardWorker struct{ fleet *Fleet }
 
 func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	f := w.fleet
-	s := &loadedShard{fleet: f, slots: slots, caches: map[*kind]*informer{}}
+	s := &loadedShard{fleet: f, slots: slots, caches: map[*kind]*informer{}, edited: map[objectID]bool{}}
 	for _, k := range f.kinds {
 		if !k.shared {
-			s.caches[k] = k.newInformer(k.source(selector("in", slots)), k.empty,
-				func(key types.NamespacedName, was, is client.Object) {
+			s.caches[k] = k.newShardInformer(slots, func(key types.NamespacedName, was, is client.Object) {
+				if !s.putOff(objectID{k, key}, is) {
 					s.changed(k, key, true)
 					s.recheckDependents(k.providedBy(was, is))
-				})
+				}
+			})
 		}
 	}
 	f.mu.Lock()
@@ -63,8 +55,13 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	f.mu.Unlock()
 
 	var wg sync.WaitGroup
-	if runInformers(ctx, ctx.Done(), &wg, s.caches) {
-		ready()
+	select {
+	case f.loading <- struct{}{}:
+		loaded := runInformers(ctx, ctx.Done(), &wg, s.caches)
+		if <-f.loading; loaded {
+			ready()
+		}
+	case <-ctx.Done():
 	}
 	<-ctx.Done()
 	wg.Wait()
@@ -74,83 +71,23 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	delete(f.shards, slots)
 }
 
-func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.Tenure) {
-	f := w.fleet
-	f.mu.RLock()
-	s := f.shards[slots]
-	f.mu.RUnlock()
-
-	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}, began: time.Now()}
-	t.resumeFrom = f.resumeFrom(slots, t.began)
-	f.metrics.handovers.WithLabelValues(tenure.Cause()).Inc()
+// putOff reports whether the shard is not served, so that a change has to wait for the next term. The object may be nil.
+func (s *loadedShard) putOff(id objectID, obj client.Object) bool {
 	s.mu.Lock()
-	s.term = t
-	s.mu.Unlock()
-	for _, k := range f.kinds {
+	defer s.mu.Unlock()
+	if s.term != nil {
+		return false
+	}
+	if delete(s.edited, id); id.kind.due(obj) == queue.Edit {
+		s.edited[id] = true
+	}
+	return true
+}
+
+// scan schedules every object.
+func (s *loadedShard) scan() {
+	for _, k := range s.fleet.kinds {
 		s.each(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false) })
-	}
-	s.mu.Lock()
-	t.scanned = true
-	objects := len(t.entries)
-	s.mu.Unlock()
-	f.opts.Logger.Info("Queued the shard's objects", "shard", slots.String(), "objects", objects)
-
-	select {
-	case <-tenure.Ending():
-	case <-ctx.Done():
-	}
-	s.mu.Lock()
-	s.term = nil
-	for _, e := range t.entries {
-		f.queue.Remove(e)
-		if e.attempt != nil {
-			e.attempt.interrupt(errHandover)
-		}
-	}
-	s.mu.Unlock()
-	t.finish()
-
-	s.mu.Lock()
-	progress := t.progress(time.Now())
-	if ctx.Err() != nil {
-		// A replica that was frozen is late to notice its loss, and must not talk over a successor.
-		progress.At = t.reportedAt.UnixMilli()
-	}
-	s.mu.Unlock()
-	f.leaveProgress(slots, progress)
-}
-
-// finish waits for the attempts of a term that is over.
-func (t *term) finish() {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		t.running.Wait()
-	}()
-	for {
-		select {
-		case <-done:
-			return
-		case <-time.After(finishWithin / 8):
-		}
-		t.mu.Lock()
-		for _, e := range t.entries {
-			if e.attempt != nil {
-				e.attempt.abandon()
-			}
-		}
-		t.mu.Unlock()
-	}
-}
-
-// eachTerm visits the shards that are being served, each under its lock.
-func (f *Fleet) eachTerm(visit func(*term)) {
-	for _, s := range f.loadedShards() {
-		s.mu.Lock()
-		if s.term != nil {
-			visit(s.term)
-		}
-		s.mu.Unlock()
 	}
 }
 
@@ -161,6 +98,10 @@ func (s *loadedShard) each(k *kind, pick func(*informer) []client.Object, visit 
 			visit(client.ObjectKeyFromObject(obj))
 		}
 	}
+	s.eachFleetWide(k, pick, visit)
+}
+
+func (s *loadedShard) eachFleetWide(k *kind, pick func(*informer) []client.Object, visit func(types.NamespacedName)) {
 	for _, obj := range pick(k.fleetWide) {
 		if s.slots.Contains(k.slotOf(obj)) {
 			visit(client.ObjectKeyFromObject(obj))

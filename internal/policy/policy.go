@@ -71,12 +71,13 @@ func Check(policies []*v1alpha1.ForgejoNamespacePolicy, req Request) error {
 		admin = 0
 	}
 
+	if slices.ContainsFunc(allowing, func(r placedRule) bool { return len(r.lacks(req)) == 0 }) {
+		return nil
+	}
 	// The rule that comes closest is the one to extend.
 	lacking, closest := placedRule{PolicyRule: &v1alpha1.PolicyRule{}}.lacks(req), ""
 	for _, r := range allowing {
-		if lacks := r.lacks(req); len(lacks) == 0 {
-			return nil
-		} else if len(lacks) < len(lacking) {
+		if lacks := r.lacks(req); len(lacks) < len(lacking) {
 			lacking, closest = lacks, r.String()
 		}
 	}

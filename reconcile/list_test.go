@@ -1,0 +1,26 @@
+package reconcile
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestListIsDecodedWholeOrNotAtAll(t *testing.T) {
+	const whole = `{"apiVersion":"v1","items":[{"metadata":{"name":"a"},"data":{"k":"v"}},{"metadata":{"name":"b"}}],"kind":"ConfigMapList","metadata":{"continue":"more","resourceVersion":"7"}}`
+	list, err := decodeList(strings.NewReader(whole), &corev1.ConfigMap{})
+	if err != nil || list.ResourceVersion != "7" || list.Continue != "more" || len(list.Items) != 2 || list.Items[0].(*corev1.ConfigMap).Data["k"] != "v" {
+		t.Fatalf("got %+v, %v", list, err)
+	}
+	// A cache would take what is missing from a list to have been deleted.
+	bad := []string{`{}`, `[]`, `<html>`, `{"metadata":{"resourceVersion":"7"},"items":[{"metadata":{"name":"a"}}`, strings.Replace(whole, `"v"`, `3`, 1)}
+	for length := range len(whole) {
+		bad = append(bad, whole[:length])
+	}
+	for _, text := range bad {
+		if _, err := decodeList(strings.NewReader(text), &corev1.ConfigMap{}); err == nil {
+			t.Errorf("%s passed for a list", text)
+		}
+	}
+}

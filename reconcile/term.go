@@ -1,0 +1,139 @@
+package reconcile
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/forgefleet/forgefleet/ring"
+	"github.com/forgefleet/forgefleet/shard"
+)
+
+// A term is one spell of serving a shard. What it learns about objects ends with it,
+// because another member may hold the shard before the next.
+type term struct {
+	*loadedShard
+	ctx     context.Context
+	tenure  *shard.Tenure
+	entries map[objectID]*entry
+	running sync.WaitGroup
+	// since has, for each kind, a resourceVersion that was made during this term. Any later
+	// version of any object includes the last holder's writes.
+	since map[*kind]string
+	// paces counts the entries, so that a heartbeat need not.
+	paces map[pace]int
+
+	// resumeFrom is how far the last holder's resyncs had got. It applies until the caches have been scanned.
+	resumeFrom time.Time
+	scanned    bool
+	began      time.Time
+	reportedAt time.Time
+}
+
+type pace struct {
+	lane   string
+	period time.Duration
+}
+
+// count adds the entry to its pace, or takes it away. The shard's lock must be held.
+func (t *term) count(e *entry, n int) {
+	if p := (pace{e.lane, e.basePeriod}); p.period > 0 {
+		if t.paces[p] += n; t.paces[p] == 0 {
+			delete(t.paces, p)
+		}
+	}
+}
+
+// over reports whether the term admits no more work. The shard's lock must be held.
+func (t *term) over() bool { return t.term != t }
+
+func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.Tenure) {
+	f := w.fleet
+	f.mu.RLock()
+	s := f.shards[slots]
+	f.mu.RUnlock()
+
+	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, entries: map[objectID]*entry{}, since: map[*kind]string{}, paces: map[pace]int{}, began: time.Now()}
+	t.resumeFrom = f.resumeFrom(slots, t.began)
+	f.metrics.handovers.WithLabelValues(tenure.Cause()).Inc()
+	s.mu.Lock()
+	edited := s.edited
+	s.term, s.edited = t, map[objectID]bool{}
+	s.mu.Unlock()
+	for id := range edited {
+		s.changed(id.kind, id.key, false)
+	}
+	for _, k := range f.kinds {
+		s.eachFleetWide(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false) })
+	}
+	f.opts.Logger.Info("Queued the shard's edits", "shard", slots.String())
+
+	f.scanning.Lock()
+	s.scan()
+	f.scanning.Unlock()
+	s.mu.Lock()
+	t.scanned = true
+	s.mu.Unlock()
+
+	select {
+	case <-tenure.Ending():
+	case <-ctx.Done():
+	}
+	s.mu.Lock()
+	s.term = nil
+	for _, e := range t.entries {
+		if f.queue.Remove(e); !e.editSince.IsZero() {
+			s.edited[e.objectID] = true
+		}
+		if e.attempt != nil {
+			e.attempt.interrupt(errHandover)
+		}
+	}
+	s.mu.Unlock()
+	t.finish()
+
+	s.mu.Lock()
+	progress := t.progress(time.Now())
+	if ctx.Err() != nil {
+		// A replica that was frozen is late to notice its loss, and must not talk over a successor.
+		progress.At = t.reportedAt.UnixMilli()
+	}
+	s.mu.Unlock()
+	f.leaveProgress(slots, progress)
+}
+
+// finish waits for the attempts of a term that is over.
+func (t *term) finish() {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		t.running.Wait()
+	}()
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(finishWithin / 8):
+		}
+		t.mu.Lock()
+		for _, e := range t.entries {
+			if e.attempt != nil {
+				e.attempt.abandon()
+			}
+		}
+		t.mu.Unlock()
+	}
+}
+
+// eachTerm visits the shards that are being served, each under its lock.
+func (f *Fleet) eachTerm(visit func(*term)) {
+	for _, s := range f.loadedShards() {
+		s.mu.Lock()
+		if s.term != nil {
+			visit(s.term)
+		}
+		s.mu.Unlock()
+	}
+}
