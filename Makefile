@@ -77,7 +77,7 @@ loadtest: bin/loadtest ## Measure a fleet under load, and write a report; see do
 bin/loadtest: servers build
 	@go build -ldflags '$(STAMP)' -o $@ ./loadtest
 
-bench: servers ## Measure latencies and ratios on a fleet of four; takes about 25 minutes
+bench: servers ## Measure lending, fairness and failing objects on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration
 
 lint: ## Run golangci-lint and go vet

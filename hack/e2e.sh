@@ -28,6 +28,7 @@ rm -rf "$work" && mkdir -p "$work"
 make --no-print-directory dist PLATFORMS="$platform"
 go build -o "$work/pause" ./test/e2e/pause
 go -C hack/tools/image run . -name $pause -o "$work/pause.tar" "$platform=$work/pause"
+go build -o "$work/loadtest" ./loadtest
 go test -c -tags e2e -o "$work/e2e.test" ./test/e2e
 
 archives=("$PWD/dist/forgefleet-image.tar" "$work/pause.tar")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
@@ -45,6 +46,12 @@ func (f *installedFlags) resolve(flags *pflag.FlagSet, scenarios []scenario.Scen
 		refuse("cannot be set with --instance, whose server and budget are used as they are; leave it out", "serve", "backend", "latency", "qps", "burst", "resync-percent", "resync-period")
 	} else if host, _, invalid := net.SplitHostPort(f.Serve); invalid != nil || host == "" || net.ParseIP(host).IsUnspecified() {
 		err = errors.Join(err, fmt.Errorf("--serve must be the one host:port at which the pods reach this machine, such as 10.0.0.5:3000; not %q", f.Serve))
+	}
+	for _, address := range f.MetricsURLs {
+		// It is not quoted, and the report has the command line: it might hold a password.
+		if u, invalid := url.Parse(address); invalid != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+			err = errors.Join(err, errors.New("each --metrics-url must be like http://10.0.0.7:8080/metrics, with no credentials or query"))
+		}
 	}
 	for _, s := range scenarios {
 		for _, trial := range s.Trials {

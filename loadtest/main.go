@@ -30,6 +30,6 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(), newBaseline())
+	root.AddCommand(newRun(), newPlan(), newBaseline())
 	return root
 }

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -22,14 +26,7 @@ import (
 )
 
 func newResults() result.Results {
-	words := []string{"loadtest"}
-	for _, arg := range os.Args[1:] {
-		// A metrics URL can hold a password, which is no part of a report.
-		if _, address, ok := strings.Cut(arg, "://"); ok && strings.ContainsAny(address, "@?") {
-			arg = "…"
-		}
-		words = append(words, arg)
-	}
+	words := append([]string{"loadtest"}, os.Args[1:]...)
 	return result.Results{Format: result.Format, StartedAt: time.Now().UTC().Truncate(time.Second), Command: strings.Join(words, " "), Version: version.String(), Machine: machine()}
 }
 
@@ -53,6 +50,17 @@ func printTrial(out io.Writer, t result.Trial) {
 		line("edits:      %.1f/s, p50 %s, p99 %s; %d of %d failed", e.PerSecond, e.Latency.P50, e.Latency.P99, e.Failed, e.Due)
 	}
 	line("requests:   %.1f/s of %g; %.0f objects verified each second", t.Requests.PerSecond, t.Settings.QPS, t.Requests.Verified)
+	costs := func(of string, kinds map[string]float64) {
+		var all []string
+		for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+			all = append(all, fmt.Sprintf("%s %.3g", strings.TrimPrefix(kind, "Forgejo"), kinds[kind]))
+		}
+		if all != nil {
+			line("%-11s %s requests", of, strings.Join(all, ", "))
+		}
+	}
+	costs("an edit:", t.Requests.Edit)
+	costs("a resync:", t.Requests.Resync)
 	if most := result.Most(t.Replicas); len(t.Replicas) > 0 {
 		line("a replica:  up to %.0f mCPU and %.0f MiB", 1000*most.Cores, most.RSS/result.MiB)
 	}
@@ -63,7 +71,9 @@ func printTrial(out io.Writer, t result.Trial) {
 		line("handovers:  %d, paused p50 %s, p99 %s", h.Count, h.P50, h.P99)
 	}
 	if f := t.Failover; f != nil {
-		line("kill:       its shards were out for %s; the slowest of %d other edits took %s", f.Outage, f.Others.Count, f.Others.Max)
+		if line("kill:       its shards were out for %s", f.Outage); f.Others.Count > 0 {
+			line("meanwhile:  the slowest of %d edits in other shards took %s", f.Others.Count, f.Others.Max)
+		}
 	}
 	for _, p := range t.Predictions {
 		line("predicted:  %s %.4g, measured %.4g (%+.0f%%)", p.Name, p.Predicted, p.Measured, 100*(p.Predicted/p.Measured-1))
@@ -80,7 +90,7 @@ func printVerdicts(out io.Writer, verdicts []result.Verdict) {
 	for _, v := range verdicts {
 		var values, words []string
 		for _, value := range v.Values {
-			values = append(values, fmt.Sprintf("%s%.4g", v.Bound, value))
+			values = append(values, v.Bound+strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64))
 		}
 		if v.AtLeast != nil {
 			words = append(words, fmt.Sprintf("at least %g", *v.AtLeast))

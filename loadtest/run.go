@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/forgefleet/forgefleet/loadtest/internal/planner"
 	"github.com/forgefleet/forgefleet/loadtest/internal/result"
 	"github.com/forgefleet/forgefleet/loadtest/internal/rig"
 	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
@@ -131,6 +132,7 @@ func run(ctx context.Context, scenarios []scenario.Scenario, opts rig.Options, f
 	results := newResults()
 	for _, s := range scenarios {
 		if err = rig.Run(ctx, s, opts, func(t result.Trial) {
+			t.Predictions = planner.Compare(t)
 			results.Trials = append(results.Trials, t)
 			printTrial(out, t)
 		}); err != nil {

@@ -90,6 +90,8 @@ func TestChart(t *testing.T) {
 		}
 	})
 
+	s.step("a load test finds the pods, and leaves nothing behind", s.loadTest)
+
 	s.step("removing everything changes nothing either", func() {
 		began := time.Now()
 		for _, kind := range operator.Kinds() {

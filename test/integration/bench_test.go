@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -85,7 +84,7 @@ func (b *bench) multiplier() int32 {
 }
 
 // timeEdits makes edits at a fixed rate, and times each from when it was due until a watcher sees it Ready.
-func (b *bench) timeEdits(n int, interval time.Duration) (p99 time.Duration) {
+func (b *bench) timeEdits(n int, interval time.Duration) {
 	x := b.prober
 	kube := must(client.NewWithWatch(b.fleet.Config, client.Options{Scheme: b.fleet.Client.Scheme()}))(b.T)
 	watch := must(kube.Watch(b.Context(), &v1alpha1.ForgejoRepositoryList{}, client.InNamespace(x.name)))(b.T)
@@ -120,15 +119,8 @@ func (b *bench) timeEdits(n int, interval time.Duration) (p99 time.Duration) {
 		}
 	}
 	slices.Sort(took)
-	p99 = took[(len(took)*99+99)/100-1]
+	p99 := took[(len(took)*99+99)/100-1]
 	b.Logf("%d edits: p50 %s, p99 %s, max %s", n, took[len(took)/2].Round(time.Millisecond), p99.Round(time.Millisecond), took[len(took)-1].Round(time.Millisecond))
-	return p99
-}
-
-func isPage(r testenv.Request) bool { return r.Path == "/repos/search" }
-
-func count(requests []testenv.Request, match func(testenv.Request) bool) int {
-	return len(slices.DeleteFunc(slices.Clone(requests), func(r testenv.Request) bool { return !match(r) }))
 }
 
 // during returns every request that arrives while run does, and how long that took.
@@ -151,39 +143,12 @@ func TestBenchBacklog(t *testing.T) {
 		name string
 		run  func()
 	}{
-		{"at rest", b.atRest},
 		{"lending", b.lending},
-		{"edits under resync overload", b.resyncOverload},
 		{"overload while shards move", b.overloadWithMoves},
 		{"a bulk apply", b.bulkApply},
 	} {
 		t.Run(part.name, func(t *testing.T) { b.T, b.prober.T = t, t; part.run() })
 	}
-}
-
-func (b *bench) atRest() {
-	const periods, length = 2, 20 * time.Second
-	b.configure(period(length.String()), `"rateLimit":{"qps":200}`)
-	time.Sleep(length + 5*time.Second)
-	revisions := func() (all string) {
-		var leases coordinationv1.LeaseList
-		check(b.T, b.fleet.Client.List(b.Context(), &leases, client.InNamespace(testenv.Namespace)))
-		for _, lease := range leases.Items {
-			all += lease.Annotations["forgefleet.io/revision"] + " "
-		}
-		return strings.Join(strings.Fields(all), " ")
-	}
-	began, before, resyncs := time.Now(), revisions(), sum(b.T, b.live, "reconciles_total")
-	requests, _ := b.during(func() { time.Sleep(periods * length) })
-	writes := 0
-	for _, call := range must(b.fleet.Calls())(b.T) {
-		if call.IsWrite() && call.At.After(began) {
-			writes++
-		}
-	}
-	b.Logf("%.4f requests and %.3f resyncs per repository and period, multiplier %d; writes: %d to Forgejo, %d to Kubernetes; shard and budget Leases unchanged: %t",
-		float64(len(requests))/benchRepos/periods, (sum(b.T, b.live, "reconciles_total")-resyncs)/benchRepos/periods, b.multiplier(),
-		count(requests, testenv.Request.IsWrite), writes, before == revisions())
 }
 
 func (b *bench) lending() {
@@ -212,16 +177,6 @@ func (b *bench) lending() {
 
 // A period takes about 800 pages, so one of 1.6 s asks for ten times the whole budget.
 const overloaded = "1600ms"
-
-func (b *bench) resyncOverload() {
-	const edits, interval = 300, 100 * time.Millisecond
-	b.configure(period("100000h"), defaultBudget)
-	idle := b.timeEdits(edits, interval)
-	b.configure(period(overloaded))
-	var loaded time.Duration
-	requests, seconds := b.during(func() { loaded = b.timeEdits(edits, interval) })
-	b.Logf("p99 is %.2f times the idle fleet's, with %.1f pages a second and multiplier %d", loaded.Seconds()/idle.Seconds(), float64(count(requests, isPage))/seconds, b.multiplier())
-}
 
 // overloadWithMoves replaces one replica after another, and then kills one. The gaps come
 // from the replicas' logs of each verification, so they span the moves.

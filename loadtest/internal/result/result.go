@@ -93,7 +93,8 @@ type Requests struct {
 	// Excess is the most by which any window of T seconds exceeded qps·T, and Allowed the most by which it may.
 	Excess  float64 `json:"excess"`
 	Allowed float64 `json:"allowed"`
-	// Resync has, by the resource's kind, the requests for each object and period. The replicas' metrics give this split.
+	// Edit and Resync have the requests for one of each, by the resource's kind. The replicas' metrics give this split.
+	Edit   map[string]float64 `json:"edit,omitempty"`
 	Resync map[string]float64 `json:"resync,omitempty"`
 	// ResyncPerSecond is the part of PerSecond that resyncs made, and Verified how many objects they checked each second.
 	ResyncPerSecond float64 `json:"resyncPerSecond"`

@@ -48,11 +48,11 @@ func (f *localFleet) rollOut(ctx context.Context, until time.Time) (*result.Spre
 	return new(result.SpreadOf(pauses(all, began), nil)), nil
 }
 
-// pauses each last from when a holder's last reconcile has ended until the next has queued the shard's objects.
+// pauses each last from when a holder's last reconcile has ended until the next has queued the shard's edits.
 func pauses(replicas []*replica, since time.Time) (all []time.Duration) {
 	var stops, starts []logLine
 	for _, r := range replicas {
-		stops, starts = append(stops, r.logged("Stopped serving shard")...), append(starts, r.logged("Queued the shard's objects")...)
+		stops, starts = append(stops, r.logged("Stopped serving shard")...), append(starts, r.logged("Queued the shard's edits")...)
 	}
 	slices.SortFunc(starts, func(a, b logLine) int { return a.Time.Compare(b.Time) })
 	for _, stop := range stops {
@@ -67,13 +67,14 @@ func pauses(replicas []*replica, since time.Time) (all []time.Duration) {
 type killing struct {
 	at   time.Time
 	held map[ring.Shard]bool
+	// probes are an edit in each shard that it held, so that none has to wait for the load to come by.
+	probes []*edit
 }
 
-// kill ends a replica that is at work. A baseline's leader has what would be all the shards.
+// kill ends a replica that is at work. A baseline's leader has the one shard there is.
 func (f *localFleet) kill(ctx context.Context) (*killing, error) {
-	shards, errShards := ring.Split(f.shape.shards)
-	status, errStatus := f.inspect(ctx)
-	if err := errors.Join(errShards, errStatus); err != nil {
+	status, err := f.inspect(ctx)
+	if err != nil {
 		return nil, err
 	}
 	for _, r := range f.replicas() {
@@ -83,18 +84,17 @@ func (f *localFleet) kill(ctx context.Context) (*killing, error) {
 			if err != nil {
 				return nil, err
 			}
-			for _, shard := range shards {
-				k.held[shard] = s.sum("leader_election_master_status") > 0
-			}
+			k.held[ring.Shard{Last: ring.Slots - 1}] = s.sum("leader_election_master_status") > 0
 		}
 		joined := r.logged("Joined the fleet")
 		for _, s := range status.Shards {
 			k.held[s.Shard] = slices.ContainsFunc(joined, func(line logLine) bool { return line.Member == s.Holder })
 		}
-		if slices.Contains(slices.Collect(maps.Values(k.held)), true) {
+		if held := slices.DeleteFunc(slices.Collect(maps.Keys(k.held)), func(s ring.Shard) bool { return !k.held[s] }); len(held) > 0 {
 			k.at = time.Now()
 			f.end(syscall.SIGKILL, r)
-			return k, nil
+			k.probes, err = f.editIn(ctx, held)
+			return k, err
 		}
 	}
 	return nil, errors.New("found no replica at work to kill")

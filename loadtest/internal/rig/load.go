@@ -51,12 +51,16 @@ func (w *world) write(ctx context.Context, e *edit) error {
 	return err
 }
 
-// probe edits one object in each shard that has any.
-func (w *world) probe(ctx context.Context, s scenario.Settings) (edits []*edit, _ error) {
+func (w *world) probe(ctx context.Context, s scenario.Settings) ([]*edit, error) {
 	shards, err := ring.Split(s.Shards)
 	if err != nil {
 		return nil, err
 	}
+	return w.editIn(ctx, shards)
+}
+
+// editIn edits one object in each of the shards that has any.
+func (w *world) editIn(ctx context.Context, shards []ring.Shard) (edits []*edit, _ error) {
 	for _, shard := range shards {
 		if i := slices.IndexFunc(w.editable, func(o *object) bool { return shard.Contains(o.slot()) }); i >= 0 {
 			e := w.tracker.begin(w.editable[i], time.Now())

@@ -110,6 +110,10 @@ func (f *localFleet) add() error {
 		fmt.Sprint("--kube-api-qps=", s.kubeQPS), fmt.Sprintf("--kube-api-burst=%.0f", math.Ceil(2*s.kubeQPS)),
 		"--health-probe-bind-address", health, "--metrics-bind-address", metrics, "--pprof-bind-address", pprof)...)
 	cmd.Env = append(os.Environ(), fmt.Sprint("GOMEMLIMIT=", s.memoryMiB*result.MiB*9/10))
+	if s.operator != scenario.Forgefleet {
+		// A baseline starts faster from one plain list than from a streamed one, at twice the memory.
+		cmd.Env = append(cmd.Env, "KUBE_FEATURE_WatchListClient=false", "GOMEMLIMIT=off")
+	}
 
 	f.started++
 	r := &replica{name: fmt.Sprint("replica-", f.started), fetch: fetchFrom("http://" + metrics + "/metrics"), health: "http://" + health, pprof: "http://" + pprof}

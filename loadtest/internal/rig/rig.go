@@ -125,14 +125,15 @@ func (w *world) runTrials(ctx context.Context, done func(result.Trial)) (err err
 		if err := w.fleet.stop(ctx); err != nil {
 			return err
 		}
-		for _, trial := range w.scenario.Trials {
+		for i, trial := range w.scenario.Trials {
 			w.progress.enter(fmt.Sprintf("%s, run %d of %d", trial.Name, run, w.opts.Runs))
 			t, err := w.runTrial(ctx, trial, run)
 			if err == nil {
 				t.Idle = idle[shapeOf(trial.Settings)]
 				w.progress.clear()
-				done(t)
-				err = w.settle(ctx, t.Settings)
+				if done(t); run < w.opts.Runs || i < len(w.scenario.Trials)-1 {
+					err = w.settle(ctx, t.Settings)
+				}
 			}
 			if err != nil {
 				return fmt.Errorf("trial %q: %w", trial.Name, err)

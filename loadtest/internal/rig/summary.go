@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/loadtest/internal/result"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
 )
 
 // A reading is the counters of the replicas and the machine, at one end of a measurement.
@@ -115,8 +116,11 @@ func (w *world) summarizeRequests(t result.Trial, edits []edit, measured window,
 			landed[resources[e.object.kind].kind]++
 		}
 	}
-	sum.Resync = map[string]float64{}
+	sum.Edit, sum.Resync = map[string]float64{}, map[string]float64{}
 	for kind, n := range landed {
+		if sent := after.rateSince(before, requests, "forgejo_instance", w.instance, "class", "edit", "kind", kind); sent > 0 && n > 0 && t.Settings.Fault == scenario.NoFault {
+			sum.Edit[kind] = sent / measured.perSecond(n)
+		}
 		verified := max(0, after.rateSince(before, reconciles, "kind", kind)-measured.perSecond(n))
 		sum.Verified += verified
 		// The edits are taken off by count, which is too rough unless they are the lesser part.

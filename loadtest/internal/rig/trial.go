@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -45,6 +46,7 @@ func (w *world) startCold(ctx context.Context, s scenario.Settings, waiting func
 	if err != nil {
 		return 0, err
 	}
+	w.collectGarbage(ctx)
 	began := time.Now()
 	if err := w.fleet.start(s); err != nil {
 		return 0, err
@@ -77,6 +79,7 @@ func (w *world) runTrial(ctx context.Context, trial scenario.Trial, run int) (re
 	if t.ColdStart = coldStart.Seconds(); err != nil {
 		return t, err
 	}
+	w.collectGarbage(ctx)
 	var writes sync.WaitGroup
 	defer writes.Wait()
 	if err := w.measure(ctx, &t, &writes); err != nil {
@@ -86,13 +89,23 @@ func (w *world) runTrial(ctx context.Context, trial scenario.Trial, run int) (re
 	return t, w.fleet.check()
 }
 
+// collectGarbage makes it less likely that the harness or its API server does so during a
+// measurement. With many objects that takes seconds of CPU time, and would show as the operator's latency.
+func (w *world) collectGarbage(ctx context.Context) {
+	if runtime.GC(); w.cluster != nil {
+		w.core.RESTClient().Get().AbsPath("/debug/pprof/heap").Param("gc", "1").Do(ctx)
+	}
+}
+
 // settle lets the edits land that a trial left waiting, which would otherwise be the next one's.
 func (w *world) settle(ctx context.Context, s scenario.Settings) error {
 	if w.tracker.outstanding() == 0 {
 		return nil
 	}
 	w.progress.show("clearing the backlog")
-	if err := w.configure(ctx, unhindered(s)); err != nil {
+	// A baseline would get to them only after its resyncs.
+	s.Operator, s.Replicas = scenario.Forgefleet, max(1, len(w.fleet.replicas()))
+	if err := w.bringUp(ctx, unhindered(s)); err != nil {
 		return err
 	}
 	return w.awaitLanded(ctx, 0)
@@ -150,7 +163,7 @@ func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitG
 		t.Notes = append(t.Notes, "Some edits were refused: "+err.Error())
 	}
 	if killed != nil {
-		t.Failover = killed.failover(edits, end)
+		t.Failover = killed.failover(append(w.tracker.copies(killed.probes), edits...), end)
 		t.Failover.At = killed.at.Sub(measured.from).Seconds()
 	}
 	t.Samples, t.Host, t.Requests = course.samples, after.host.since(before.host), w.summarizeRequests(*t, edits, measured, before, after)

@@ -13,6 +13,7 @@ import (
 
 // These bounds keep a slip of the finger from taking the machine down.
 const (
+	maxObjects  = 500_000
 	maxReplicas = 64
 	maxEdits    = 2_000_000
 	maxDuration = 24 * time.Hour
@@ -55,11 +56,12 @@ func Check(scenarios []Scenario) error {
 			all = append(all, fmt.Errorf("scenario %q: %w", s.Name, err))
 			continue
 		}
+		all.need(s.Objects <= maxObjects, "scenario %q: a trial takes %d objects at the most; ask loadtest plan about more", s.Name, maxObjects)
 		for _, trial := range s.Trials {
 			all.need(trial.Name != "", "scenario %q: a trial has no name; give each one", s.Name)
 			all.need(trial.Name == "" || !names[trial.Name], "two trials are called %q; give each its own name", trial.Name)
 			names[trial.Name] = true
-			if err := trial.Check(s.Population); err != nil {
+			if err := trial.Check(); err != nil {
 				all = append(all, fmt.Errorf("trial %q: %w", trial.Name, err))
 			}
 		}
@@ -91,7 +93,7 @@ func (p Population) Check() error {
 }
 
 // Check names everything about the settings that cannot work.
-func (s Settings) Check(on Population) error {
+func (s Settings) Check() error {
 	var all problems
 	oneOf(&all, "operator", s.Operator, Forgefleet, FIFO, LimitedFIFO, Priority)
 	oneOf(&all, "fault", s.Fault, NoFault, Rollout, Kill)
@@ -112,6 +114,5 @@ func (s Settings) Check(on Population) error {
 	all.need(!(s.EditsPerSecond*(s.Warmup.Seconds()+s.Duration.Seconds()) > maxEdits), "that is over %d edits; lower editsPerSecond or duration", maxEdits)
 	all.need(s.Fault != Kill || s.Replicas >= 2 && s.EditsPerSecond > 0, "fault kill needs 2 replicas or more, and edits to time")
 	all.need(s.Fault != Rollout || s.Operator == Forgefleet, "fault rollout times handovers, which only forgefleet has")
-	all.need(on.Objects <= 2_000_000, "a trial takes 2000000 objects at the most; ask the planner about more")
 	return errors.Join(all...)
 }

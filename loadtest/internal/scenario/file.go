@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -38,10 +39,11 @@ func parse(data []byte, name string) (all []Scenario, _ error) {
 		} else if err != nil {
 			return nil, err
 		}
+		var root yaml.Node
 		var document *struct {
 			Trials []yaml.Node `yaml:"trials"`
 		}
-		if err := plain.Decode(&document); err != nil {
+		if err := errors.Join(plain.Decode(&root), root.Decode(&document), checkWhole(&root)); err != nil {
 			return nil, err
 		} else if document == nil {
 			continue
@@ -65,6 +67,18 @@ func parse(data []byte, name string) (all []Scenario, _ error) {
 		return nil, errors.New("it is empty")
 	}
 	return all, nil
+}
+
+// checkWhole refuses a fraction where the decoder would drop it: 10.000 objects are not ten.
+func checkWhole(node *yaml.Node) (err error) {
+	whole := []string{"objects", "tenants", "replicas", "shards", "workers", "memoryMiB", "burst", "resyncPercent"}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 1 && slices.Contains(whole, node.Content[i-1].Value) && strings.Contains(child.Value, ".") {
+			return fmt.Errorf("line %d: expected a whole number, not `%s`", child.Line, child.Value)
+		}
+		err = errors.Join(err, checkWhole(child))
+	}
+	return err
 }
 
 var (

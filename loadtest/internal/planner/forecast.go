@@ -1,0 +1,95 @@
+// Package planner predicts what a fleet will do under a load, and sizes one for it.
+//
+// Requests are counted from what the kinds send. The constants for time and memory were
+// fitted to runs of scenarios/targets.yaml, and scenarios/planner.yaml checks the whole on other runs.
+package planner
+
+import (
+	"math"
+
+	"github.com/forgefleet/forgefleet/loadtest/internal/result"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+)
+
+const (
+	// workSeconds is what an edit holds a worker for besides its server's answers, mostly for the status write.
+	workSeconds = 0.014
+	// deliverySeconds is for the API server to take an edit, and for two watches to show it and its outcome.
+	deliverySeconds = 0.010
+	// These make a replica's RSS, the collector's slack included.
+	baseMiB, shardMiB, objectMiB = 44, 0.4, 0.0046
+)
+
+// A Forecast is a fleet's steady state.
+type Forecast struct {
+	EditsPerSecond float64
+	// EditQPS and ResyncQPS are the requests that are sent each second.
+	EditQPS, ResyncQPS float64
+	// Latency is the median edit's in seconds, or 0 if edits come too fast for there to be one.
+	Latency float64
+	// MemoryMiB is the RSS of the replica with the most shards.
+	MemoryMiB float64
+}
+
+// Predict takes the server to hold only these objects, and the API server to keep up.
+func Predict(p scenario.Population, s scenario.Settings) (f Forecast) {
+	replicas := min(s.Replicas, s.Shards)
+	mean, median := editCost(p)
+	resync := resyncDemand(p, replicas, s.ResyncPeriod.Seconds())
+
+	if f.MemoryMiB = memory(p, replicas, s.Shards); mean > 0 {
+		workers := float64(replicas*usableWorkers(s.Workers, p.Tenants)) / (mean*s.Latency.Seconds() + workSeconds)
+		capacity := min(workers, (s.QPS-min(resync, s.QPS/10))/mean, float64(replicas)*s.KubeQPS)
+		if f.EditsPerSecond = min(s.EditsPerSecond, capacity); s.EditsPerSecond > 0 && s.EditsPerSecond < busiest*capacity {
+			f.Latency = median*s.Latency.Seconds() + workSeconds + deliverySeconds
+		}
+	}
+	f.EditQPS = f.EditsPerSecond * mean
+
+	// The fleet multiplies a period that does not fit, until it fills four fifths.
+	available := min(s.QPS*float64(s.ResyncPercent)/100, max(s.QPS-f.EditQPS, s.QPS/10))
+	if f.ResyncQPS = resync; resync > 0.95*available {
+		f.ResyncQPS /= math.Ceil(resync / available / busiest)
+	}
+	return f
+}
+
+// usableWorkers leaves out the eighth that is kept for namespaces with few edits, unless there are enough of those.
+func usableWorkers(workers, tenants int) int {
+	if workers < 4 {
+		return workers
+	}
+	spare := max(1, workers/8)
+	return max(workers-spare, min(workers, tenants*spare))
+}
+
+func memory(p scenario.Population, replicas, shards int) float64 {
+	share, objects := math.Ceil(float64(shards)/float64(replicas))/float64(shards), 0.0
+	for kind, n := range p.Counts() {
+		if kind == scenario.Organization || kind == scenario.User || kind == scenario.Team {
+			objects += float64(n) // Every replica caches them.
+		} else {
+			objects += float64(n) * share
+		}
+	}
+	return baseMiB + shardMiB*share*float64(shards) + objectMiB*objects
+}
+
+// Compare sets a trial against its forecast, if it is of a steady fleet whose settings are all known.
+func Compare(t result.Trial) (all []result.Prediction) {
+	if t.Settings.Operator != scenario.Forgefleet || t.Settings.Fault != scenario.NoFault || t.Host == nil {
+		return nil
+	}
+	f := Predict(t.Population, t.Settings)
+	for _, p := range []result.Prediction{
+		{Name: "edits/s", Predicted: f.EditsPerSecond, Measured: t.Edits.PerSecond},
+		{Name: "requests/s", Predicted: f.EditQPS + f.ResyncQPS, Measured: t.Requests.PerSecond},
+		{Name: "p50 in ms", Predicted: 1000 * f.Latency, Measured: 1000 * t.Edits.Latency.P50.Seconds},
+		{Name: "RSS in MiB", Predicted: f.MemoryMiB, Measured: result.Most(t.Replicas).RSS / result.MiB},
+	} {
+		if p.Predicted > 0 && p.Measured > 0 {
+			all = append(all, p)
+		}
+	}
+	return all
+}

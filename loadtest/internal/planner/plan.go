@@ -1,0 +1,71 @@
+package planner
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+const (
+	// busiest is the part of any capacity that a plan uses. The rest is for clumps and for catching up.
+	busiest = 0.8
+	// objectsPerReplica and objectsPerShard bound what a crash leaves to load, and what a handover has to scan.
+	objectsPerReplica, objectsPerShard = 25_000, 4000
+	// editsPerReplica is half of what the chart lets one send the API server.
+	editsPerReplica = 100
+	// A fleet has at least two replicas, so that one can fail, and four shards for each, so that their shares are even.
+	leastReplicas, shardsPerReplica = 2, 4
+)
+
+// A Plan is a fleet that carries the load even with one replica gone.
+type Plan struct {
+	// Settings have the memory limit, and MemoryRequestMiB is what a replica needs while all are there.
+	scenario.Settings
+	MemoryRequestMiB int
+	Forecast         Forecast
+}
+
+// Recommend sizes a fleet for the edits, latency and resync period in load, whose QPS is the server's quota.
+func Recommend(p scenario.Population, load scenario.Settings) (Plan, error) {
+	s, quota := load, load.QPS
+	perEdit, _ := editCost(p)
+	edits := s.EditsPerSecond * perEdit
+	resync := func() float64 { return resyncDemand(p, s.Replicas, s.ResyncPeriod.Seconds()) }
+
+	// Each replica reads its own list pages, so a tight quota calls for fewer and larger ones.
+	s.Replicas = min(ring.Slots/shardsPerReplica, max(leastReplicas, ceil(float64(p.Objects)/objectsPerReplica), 1+ceil(s.EditsPerSecond/editsPerReplica)))
+	for s.Replicas > leastReplicas && edits+resync() > busiest*quota {
+		s.Replicas--
+	}
+	if edits+resync() > busiest*quota {
+		return Plan{}, shortfall(quota, edits, resync(), s.ResyncPeriod.Duration)
+	}
+	for s.Shards < ring.Slots && (s.Shards < shardsPerReplica*s.Replicas || p.Objects > objectsPerShard*s.Shards) {
+		s.Shards *= 2
+	}
+	s.QPS = min(quota, max(10, math.Ceil(2*(edits+resync()))))
+	s.Burst, s.ResyncPercent = ceil(s.QPS), min(100, max(s.ResyncPercent, ceil(100*resync()/busiest/s.QPS)))
+
+	// By Little's law, and twice that so that few wait.
+	survivors := float64(s.Replicas - 1)
+	s.Workers = max(s.Workers, ceil(2*((edits+resync())*s.Latency.Seconds()+s.EditsPerSecond*workSeconds)/survivors))
+	s.KubeQPS = max(s.KubeQPS, math.Ceil(2*s.EditsPerSecond/survivors))
+	s.MemoryMiB = 64 * ceil(memory(p, s.Replicas-1, s.Shards)/busiest/64)
+	f := Predict(p, s)
+	return Plan{Settings: s, MemoryRequestMiB: 16 * ceil(f.MemoryMiB/16), Forecast: f}, nil
+}
+
+func ceil(value float64) int { return int(math.Ceil(value)) }
+
+func shortfall(quota, edits, resync float64, period time.Duration) error {
+	wayOut := "fewer edits"
+	if left := busiest*quota - edits; left > 0.1 {
+		// The instance's checks do not thin out with the period.
+		wayOut = fmt.Sprint("a resync period of ", time.Duration(ceil(period.Minutes()*resync/(left-0.1)))*time.Minute)
+	}
+	return fmt.Errorf("a quota of %g requests a second cannot carry this load: edits take %.1f and resyncs %.1f on the fewest replicas, and a fifth must stay free; "+
+		"it takes a quota of %d, or %s", quota, edits, resync, ceil((edits+resync)/busiest), wayOut)
+}

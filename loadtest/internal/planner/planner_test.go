@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+func TestRepositoryCostIsThatOfRealSlots(t *testing.T) {
+	const pages = 4000
+	for _, replicas := range []int{1, 2, 4, 8, 16, 64} {
+		requests := 0
+		for page := range pages {
+			held := make([]int, replicas)
+			for i := range 50 {
+				held[ring.Slot("tenant", fmt.Sprint(page, "-", i))%replicas]++
+			}
+			for _, n := range held {
+				if n >= controller.PageCost {
+					n = 1
+				}
+				requests += n
+			}
+		}
+		listed, singles := repositoryRequests(replicas)
+		if want := float64(requests) / pages / 50; math.Abs((listed+singles)/want-1) > 0.03 {
+			t.Errorf("%d replicas: got %g, want %g", replicas, listed+singles, want)
+		}
+	}
+}
+
+func TestPlanCarriesTheLoadOrSaysWhatWould(t *testing.T) {
+	waysOut := regexp.MustCompile(`a quota of (\d+), or (?:a resync period of (\S+))?`)
+	rapid.Check(t, func(t *rapid.T) {
+		s := scenario.Default()
+		s.Objects, s.Tenants = rapid.IntRange(20, 2_000_000).Draw(t, "objects"), rapid.IntRange(1, 1000).Draw(t, "tenants")
+		for _, kind := range scenario.Kinds() {
+			s.Mix[kind] = float64(rapid.IntRange(1, 5).Draw(t, string(kind)))
+		}
+		s.EditsPerSecond, s.QPS = float64(rapid.IntRange(0, 500).Draw(t, "edits")), float64(rapid.IntRange(1, 5000).Draw(t, "quota"))
+		s.Latency.Duration = time.Duration(rapid.IntRange(0, 2000).Draw(t, "latency")) * time.Millisecond
+		s.ResyncPeriod.Duration = time.Duration(rapid.IntRange(1, 7200).Draw(t, "period")) * time.Second
+
+		loads := []scenario.Settings{s.Settings}
+		if _, err := Recommend(s.Population, s.Settings); err != nil {
+			advice, slower := waysOut.FindStringSubmatch(err.Error()), s.Settings
+			if loads[0].QPS, _ = strconv.ParseFloat(advice[1], 64); slower.ResyncPeriod.UnmarshalText([]byte(advice[2])) == nil {
+				loads = append(loads, slower)
+			}
+		}
+		for _, load := range loads {
+			plan, err := Recommend(s.Population, load)
+			if err != nil {
+				t.Fatalf("after following its advice: %v", err)
+			}
+			if full := resyncDemand(s.Population, plan.Replicas, load.ResyncPeriod.Seconds()); plan.QPS > load.QPS || math.Abs(plan.Forecast.ResyncQPS/full-1) > 1e-9 {
+				t.Fatalf("%+v exceeds the quota, or its period would be multiplied", plan)
+			}
+			plan.Replicas--
+			if f := Predict(s.Population, plan.Settings); f.EditsPerSecond != load.EditsPerSecond || f.MemoryMiB > float64(plan.MemoryMiB) {
+				t.Fatalf("with a replica gone, %+v gives %+v", plan, f)
+			}
+		}
+	})
+}
+
+func TestTightQuotaGetsFewerReplicas(t *testing.T) {
+	s := scenario.Default()
+	s.Objects, s.EditsPerSecond = 200_000, 1
+	for quota, want := range map[float64]int{1000: 8, 75: 4, 40: 2} {
+		s.QPS = quota
+		if plan, err := Recommend(s.Population, s.Settings); err != nil || plan.Replicas != want {
+			t.Errorf("quota %g: got %d replicas, %v", quota, plan.Replicas, err)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/loadtest/internal/result"
+
+	// The tests run the operator, and this makes go test's cache depend on its sources.
+	_ "github.com/forgefleet/forgefleet/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	// The harness starts a baseline from its own program, which here is the test's.
+	if len(os.Args) > 1 && os.Args[1] == "baseline" {
+		os.Exit(execute())
+	}
+	m.Run()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func buildOperator(t *testing.T) string {
+	program := filepath.Join(t.TempDir(), "forgefleet")
+	build := []string{"build", "-o", program}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		build = append(build, "-race")
+	}
+	if out, err := exec.CommandContext(t.Context(), "go", append(build, "../cmd/forgefleet")...).CombinedOutput(); err != nil {
+		t.Fatalf("building forgefleet: %v\n%s", err, out)
+	}
+	return program
+}
+
+func loadtest(t *testing.T, args ...string) (string, error) {
+	var out bytes.Buffer
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(&out)
+	root.SetErr(t.Output())
+	err := root.ExecuteContext(t.Context())
+	return out.String(), err
+}
+
+// measure returns the results of a run, and its report.
+func measure(t *testing.T, args ...string) (results result.Results, report string) {
+	t.Helper()
+	dir := t.TempDir()
+	out, err := loadtest(t, append([]string{"run", "--out", dir}, args...)...)
+	t.Log(out)
+	check(t, err)
+	data, err := os.ReadFile(filepath.Join(dir, "results.json"))
+	check(t, err)
+	check(t, json.Unmarshal(data, &results))
+	page, err := os.ReadFile(filepath.Join(dir, "report.html"))
+	check(t, err)
+	return results, string(page)
+}
+
+func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
+	for args, want := range map[string]string{
+		"run --objects 0":                         "objects must be from 1",
+		"run --mix repo":                          "each kind in mix must be one of",
+		"run --mix webhook":                       "add to mix one of: protectedRepository, repository",
+		"run --replicas 1 --fault kill":           "needs 2 replicas",
+		"run --edits-per-second NaN":              "editsPerSecond must be from",
+		"run --operator stock":                    "operator must be one of",
+		"run missing.yaml":                        "missing.yaml",
+		"run scenarios/quick.yaml --only nothing": `no scenario is called "nothing"`,
+		"run scenarios/quick.yaml --replicas 3":   "set them there",
+		"run --kubeconfig config":                 "choose its server with --instance or --serve",
+		"run --instance a --qps 900":              "--qps cannot be set with --instance",
+		"run --instance a --fault kill":           "never restarted",
+		"run --serve 0.0.0.0:3000":                "--serve must be the one host:port",
+		"run --instance a --metrics-url http://user:hunter2@127.0.0.1/metrics": "with no credentials",
+		"run --forgefleet /nowhere":                        "run make build",
+		"plan --quota 0":                                   "--quota must be from",
+		"plan --resync-period 0s":                          "resyncPeriod must be from",
+		"plan --objects 1000000 --mix protectedRepository": "cannot carry this load",
+	} {
+		if _, err := loadtest(t, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestPlanIsValuesForTheChart(t *testing.T) {
+	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--resync-period", "10m")
+	check(t, err)
+	file := filepath.Join(t.TempDir(), "values.yaml")
+	check(t, os.WriteFile(file, []byte(values), 0o600))
+	manifests, err := testenv.Render(t.Context(), "-f", file)
+	check(t, err)
+	for _, want := range []string{"replicas: 8", "--resync-period=10m0s", "--workers=23"} {
+		if !strings.Contains(manifests, want) {
+			t.Errorf("no %q from\n%s", want, values)
+		}
+	}
+}

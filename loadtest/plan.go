@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/forgefleet/forgefleet/loadtest/internal/planner"
+	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
+)
+
+func newPlan() *cobra.Command {
+	s := scenario.Default()
+	cmd := &cobra.Command{
+		Use:     "plan",
+		Short:   "Print Helm values for a load, or say that the server's quota cannot carry it",
+		Example: `  loadtest plan --objects 100000 --mix repository=9,webhook=1 --edits-per-second 5 --latency 40ms --quota 150 >values.yaml`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !(s.QPS >= 1 && s.QPS <= 1e6) {
+				return fmt.Errorf("--quota must be from 1 to 1000000, not %g", s.QPS)
+			}
+			if err := errors.Join(s.Population.Check(), s.Settings.Check()); err != nil {
+				return err
+			}
+			plan, err := planner.Recommend(s.Population, s.Settings)
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), plan.Values())
+			}
+			return err
+		},
+	}
+	flags, all := cmd.Flags(), pflag.NewFlagSet("", pflag.ContinueOnError)
+	s.Population.AddFlags(all)
+	s.Settings.AddFlags(all)
+	all.Lookup("latency").Usage = "time that the server takes to answer"
+	all.Lookup("edits-per-second").Usage = "rate of edits at the busiest time"
+	for _, name := range []string{"objects", "mix", "tenants", "edits-per-second", "latency", "resync-period"} {
+		flags.AddFlag(all.Lookup(name))
+	}
+	flags.Float64Var(&s.QPS, "quota", s.QPS, "requests per second that the server can spare")
+	flags.SortFlags = false
+	return cmd
+}

@@ -1,0 +1,38 @@
+# Loads that the planner was not fitted to. Each trial prints its predictions beside what was measured.
+
+name: many small replicas
+objects: 24000
+tenants: 12
+replicas: 10
+shards: 64
+latency: 60ms
+editsPerSecond: 6
+qps: 400
+burst: 200
+resyncPeriod: 50s
+duration: 25s
+---
+name: every kind
+objects: 900
+mix: {repository: 6, protectedRepository: 3, webhook: 3, deployKey: 1, user: 2, team: 2, accessToken: 1}
+tenants: 3
+replicas: 3
+shards: 16
+latency: 35ms
+editsPerSecond: 7
+qps: 250
+burst: 150
+resyncPeriod: 20s
+duration: 20s
+---
+name: too few workers
+objects: 16000
+tenants: 2
+replicas: 2
+shards: 8
+workers: 4
+latency: 250ms
+editsPerSecond: 16
+qps: 120
+resyncPeriod: 3h
+duration: 20s
