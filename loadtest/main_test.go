@@ -87,6 +87,7 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 		"run --serve 0.0.0.0:3000":                "--serve must be the one host:port",
 		"run --instance a --metrics-url http://user:hunter2@127.0.0.1/metrics": "with no credentials",
 		"run --forgefleet /nowhere":                        "run make build",
+		"plan --objects 200000 --latency 1s --quota 5000":  "one list page at a time",
 		"plan --quota 0":                                   "--quota must be from",
 		"plan --resync-period 0s":                          "resyncPeriod must be from",
 		"plan --objects 1000000 --mix protectedRepository": "cannot carry this load",
@@ -98,13 +99,13 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 }
 
 func TestPlanIsValuesForTheChart(t *testing.T) {
-	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--resync-period", "10m")
+	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--edits-per-second", "50", "--resync-period", "2h")
 	check(t, err)
 	file := filepath.Join(t.TempDir(), "values.yaml")
 	check(t, os.WriteFile(file, []byte(values), 0o600))
 	manifests, err := testenv.Render(t.Context(), "-f", file)
 	check(t, err)
-	for _, want := range []string{"replicas: 8", "--resync-period=10m0s", "--workers=23"} {
+	for _, want := range []string{"replicas: 8", "--resync-period=2h0m0s", "--workers=31"} {
 		if !strings.Contains(manifests, want) {
 			t.Errorf("no %q from\n%s", want, values)
 		}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os/exec"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ func (s *site) loadTest() {
 		s.Fatalf("%v:\n%s", err, out)
 	}
 	// The repositories, and their organization.
-	if deletions := s.proxy.Requests(func(r testenv.Request) bool { return r.At.After(began) && r.Method == "DELETE" }); len(deletions) != 9 {
+	if deletions := s.proxy.Requests(func(r testenv.Request) bool { return r.At.After(began) && r.Method == http.MethodDelete }); len(deletions) != 9 {
 		s.Errorf("Forgejo got %q", deletions)
 	}
 	s.await(func() error { after := everything(); return errorIf(after != before, "there is still\n%s", after) })

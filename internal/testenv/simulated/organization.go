@@ -38,7 +38,7 @@ func (s *Server) createOrganization(r *request, in organization) *reply {
 		return refusal
 	}
 	org := s.addAccount(in.Username, true)
-	org.profile.Active = true
+	org.Active = true
 	org.setProfile(in.OrganizationProfile)
 	owners := s.addTeam(org, forgejo.Team{Name: ownersName, Permission: "owner", Units: everyUnit("owner"), IncludesAllRepositories: true, CanCreateOrgRepo: true})
 	owners.members.add(r.caller)

@@ -43,6 +43,13 @@ func repositoryRequests(replicas int) (pages, singles float64) {
 	return (1 - fewer) * float64(replicas) / n, singles * float64(replicas) / n
 }
 
+// pageSeconds is how long a replica takes for a period's list pages, which it reads one at a time.
+func pageSeconds(p scenario.Population, replicas int, latency float64) float64 {
+	counts := p.Counts()
+	pages, _ := repositoryRequests(replicas)
+	return pages * float64(counts[scenario.Repository]+counts[scenario.ProtectedRepository]) / float64(replicas) * (latency + decodeSeconds)
+}
+
 // listRequests is for an object on a list of this length that is read whole, unless single requests are cheaper.
 func listRequests(length float64, replicas int, single float64) float64 {
 	if single*length/float64(replicas) <= controller.PageCost*(1+math.Floor(length/forgejo.PageSize)) {

@@ -16,6 +16,8 @@ const (
 	workSeconds = 0.014
 	// deliverySeconds is for the API server to take an edit, and for two watches to show it and its outcome.
 	deliverySeconds = 0.010
+	// decodeSeconds is for a list page.
+	decodeSeconds = 0.005
 	// These make a replica's RSS, the collector's slack included.
 	baseMiB, shardMiB, objectMiB = 44, 0.4, 0.0046
 )
@@ -35,7 +37,7 @@ type Forecast struct {
 func Predict(p scenario.Population, s scenario.Settings) (f Forecast) {
 	replicas := min(s.Replicas, s.Shards)
 	mean, median := editCost(p)
-	resync := resyncDemand(p, replicas, s.ResyncPeriod.Seconds())
+	resync := resyncDemand(p, replicas, max(s.ResyncPeriod.Seconds(), pageSeconds(p, replicas, s.Latency.Seconds())))
 
 	if f.MemoryMiB = memory(p, replicas, s.Shards); mean > 0 {
 		workers := float64(replicas*usableWorkers(s.Workers, p.Tenants)) / (mean*s.Latency.Seconds() + workSeconds)

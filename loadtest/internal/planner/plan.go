@@ -35,6 +35,11 @@ func Recommend(p scenario.Population, load scenario.Settings) (Plan, error) {
 	edits := s.EditsPerSecond * perEdit
 	resync := func() float64 { return resyncDemand(p, s.Replicas, s.ResyncPeriod.Seconds()) }
 
+	if least := pageSeconds(p, 1, s.Latency.Seconds()) / busiest; s.ResyncPeriod.Seconds() < least {
+		return Plan{}, fmt.Errorf("a replica reads one list page at a time, so at this latency no quota can verify that many repositories in %s; it takes a resync period of %s",
+			s.ResyncPeriod, time.Duration(ceil(least/60))*time.Minute)
+	}
+
 	// Each replica reads its own list pages, so a tight quota calls for fewer and larger ones.
 	s.Replicas = min(ring.Slots/shardsPerReplica, max(leastReplicas, ceil(float64(p.Objects)/objectsPerReplica), 1+ceil(s.EditsPerSecond/editsPerReplica)))
 	for s.Replicas > leastReplicas && edits+resync() > busiest*quota {

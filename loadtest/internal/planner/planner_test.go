@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,6 +51,10 @@ func TestPlanCarriesTheLoadOrSaysWhatWould(t *testing.T) {
 		s.Latency.Duration = time.Duration(rapid.IntRange(0, 2000).Draw(t, "latency")) * time.Millisecond
 		s.ResyncPeriod.Duration = time.Duration(rapid.IntRange(1, 7200).Draw(t, "period")) * time.Second
 
+		if _, err := Recommend(s.Population, s.Settings); err != nil && strings.Contains(err.Error(), "no quota") {
+			_, period, _ := strings.Cut(err.Error(), "a resync period of ")
+			s.ResyncPeriod.Duration, _ = time.ParseDuration(period)
+		}
 		loads := []scenario.Settings{s.Settings}
 		if _, err := Recommend(s.Population, s.Settings); err != nil {
 			advice, slower := waysOut.FindStringSubmatch(err.Error()), s.Settings

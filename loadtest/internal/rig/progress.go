@@ -24,7 +24,7 @@ type progress struct {
 func newProgress(out io.Writer, subject string) *progress {
 	p := &progress{out: out}
 	if file, ok := out.(*os.File); ok {
-		p.width, _, _ = term.GetSize(int(file.Fd())) //nolint:gosec // A descriptor fits.
+		p.width, _, _ = term.GetSize(int(file.Fd()))
 	}
 	p.enter(subject)
 	return p

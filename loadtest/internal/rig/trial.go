@@ -151,7 +151,8 @@ func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitG
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for w.tracker.outstanding() > 0 && time.Since(measured.to) < s.Timeout.Duration && sleepUntil(ctx, time.Now().Add(20*time.Millisecond)) {
+	for w.tracker.outstanding() > 0 && time.Since(measured.to) < s.Timeout.Duration && ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
 	}
 	end, edits := time.Now(), w.tracker.copies(offered)
 	if stopSampling(); ctx.Err() != nil {
