@@ -55,6 +55,9 @@ func (f *installedFlags) resolve(flags *pflag.FlagSet, scenarios []scenario.Scen
 	}
 	for _, s := range scenarios {
 		for _, trial := range s.Trials {
+			if f.fixedPart(trial.Settings) != f.fixedPart(s.Trials[0].Settings) {
+				err = errors.Join(err, fmt.Errorf("trials %q and %q differ in what an installed fleet or its instance has of its own; change that between two runs instead", s.Trials[0].Name, trial.Name))
+			}
 			if trial.Operator != scenario.Forgefleet || trial.Fault != scenario.NoFault || s.MeasureIdle {
 				err = errors.Join(err, fmt.Errorf("trial %q: an installed fleet is never restarted, so it takes no baseline, fault or measureIdle", trial.Name))
 			}
@@ -69,4 +72,13 @@ func (f *installedFlags) resolve(flags *pflag.FlagSet, scenarios []scenario.Scen
 		return nil, fmt.Errorf("reading the kubeconfig: %w; check --kubeconfig and --context", err)
 	}
 	return &f.Installed, nil
+}
+
+// fixedPart returns the settings that the harness cannot choose.
+func (f *installedFlags) fixedPart(s scenario.Settings) scenario.Settings {
+	part := scenario.Settings{Replicas: s.Replicas, Shards: s.Shards, Workers: s.Workers, MemoryMiB: s.MemoryMiB, KubeQPS: s.KubeQPS}
+	if f.Instance != "" {
+		part.QPS, part.Burst, part.ResyncPercent, part.ResyncPeriod, part.Latency = s.QPS, s.Burst, s.ResyncPercent, s.ResyncPeriod, s.Latency
+	}
+	return part
 }

@@ -15,9 +15,11 @@ func main() { os.Exit(execute()) }
 
 // execute lets a first Ctrl-C clean up, and a second one end the process.
 func execute() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Ctrl-C also ends the other side of a pipe, and that must not cut the cleaning short.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { stop(); signal.Ignore(syscall.SIGHUP) })
 	if err := newRoot().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)
 		return 1

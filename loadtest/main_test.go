@@ -86,10 +86,11 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 		"run --instance a --fault kill":           "never restarted",
 		"run --serve 0.0.0.0:3000":                "--serve must be the one host:port",
 		"run --instance a --metrics-url http://user:hunter2@127.0.0.1/metrics": "with no credentials",
-		"run --forgefleet /nowhere":                        "run make build",
-		"plan --objects 200000 --latency 1s --quota 5000":  "one list page at a time",
-		"plan --quota 0":                                   "--quota must be from",
-		"plan --resync-period 0s":                          "resyncPeriod must be from",
+		"run --forgefleet /nowhere":                            "run make build",
+		"plan --objects 200000 --latency 1s --quota 5000":      "one list page at a time",
+		"run --instance a scenarios/quick.yaml --only scaling": "differ in what an installed fleet",
+		"plan --quota 0":          "--quota must be from",
+		"plan --resync-period 0s": "resyncPeriod must be from",
 		"plan --objects 1000000 --mix protectedRepository": "cannot carry this load",
 	} {
 		if _, err := loadtest(t, strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
@@ -99,7 +100,7 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 }
 
 func TestPlanIsValuesForTheChart(t *testing.T) {
-	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--edits-per-second", "50", "--resync-period", "2h")
+	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--edits-per-second", "50", "--page-latency", "1s", "--resync-period", "2h")
 	check(t, err)
 	file := filepath.Join(t.TempDir(), "values.yaml")
 	check(t, os.WriteFile(file, []byte(values), 0o600))

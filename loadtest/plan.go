@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/forgefleet/forgefleet/internal/controller"
 	"github.com/forgefleet/forgefleet/loadtest/internal/planner"
 	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
 )
 
 func newPlan() *cobra.Command {
 	s := scenario.Default()
+	var page time.Duration
 	cmd := &cobra.Command{
 		Use:     "plan",
 		Short:   "Print Helm values for a load, or say that the server's quota cannot carry it",
-		Example: `  loadtest plan --objects 100000 --mix repository=9,webhook=1 --edits-per-second 5 --latency 40ms --quota 150 >values.yaml`,
+		Example: `  loadtest plan --objects 100000 --mix repository=9,webhook=1 --edits-per-second 5 --latency 20ms --quota 150 >values.yaml`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !(s.QPS >= 1 && s.QPS <= 1e6) {
@@ -25,7 +29,10 @@ func newPlan() *cobra.Command {
 			if err := errors.Join(s.Population.Check(), s.Settings.Check()); err != nil {
 				return err
 			}
-			plan, err := planner.Recommend(s.Population, s.Settings)
+			if page < 0 || page > time.Minute {
+				return fmt.Errorf("--page-latency must be from 0s to 1m, not %s", page)
+			}
+			plan, err := planner.Recommend(s.Population, s.Settings, cmp.Or(page, controller.PageCost*s.Latency.Duration))
 			if err == nil {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), plan.Values())
 			}
@@ -40,6 +47,7 @@ func newPlan() *cobra.Command {
 	for _, name := range []string{"objects", "mix", "tenants", "edits-per-second", "latency", "resync-period"} {
 		flags.AddFlag(all.Lookup(name))
 	}
+	flags.DurationVar(&page, "page-latency", 0, "time that it takes for a list of 50 repositories (default: five times --latency)")
 	flags.Float64Var(&s.QPS, "quota", s.QPS, "requests per second that the server can spare")
 	flags.SortFlags = false
 	return cmd

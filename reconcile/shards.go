@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,7 +33,11 @@ func (s *loadedShard) served() bool {
 }
 
 // loadsAtOnce bounds the memory that lists take, and what is wasted if shards are assigned elsewhere meanwhile.
-const loadsAtOnce = 2
+// One that has not ended after stuckAfter no longer holds up the others.
+const (
+	loadsAtOnce = 2
+	stuckAfter  = 30 * time.Second
+)
 
 // shardWorker keeps the [shard.Worker] methods out of the Fleet's API.
 type shardWorker struct{ fleet *Fleet }
@@ -57,8 +62,10 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	var wg sync.WaitGroup
 	select {
 	case f.loading <- struct{}{}:
+		makeWay := sync.OnceFunc(func() { <-f.loading })
+		defer time.AfterFunc(stuckAfter, makeWay).Stop()
 		loaded := runInformers(ctx, ctx.Done(), &wg, s.caches)
-		if <-f.loading; loaded {
+		if makeWay(); loaded {
 			ready()
 		}
 	case <-ctx.Done():

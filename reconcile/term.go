@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/forgefleet/forgefleet/reconcile/queue"
 	"github.com/forgefleet/forgefleet/ring"
 	"github.com/forgefleet/forgefleet/shard"
 )
@@ -84,7 +85,7 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	s.mu.Lock()
 	s.term = nil
 	for _, e := range t.entries {
-		if f.queue.Remove(e); !e.editSince.IsZero() {
+		if f.queue.Remove(e); !e.editSince.IsZero() || e.attempt != nil && e.attempt.class == queue.Edit {
 			s.edited[e.objectID] = true
 		}
 		if e.attempt != nil {

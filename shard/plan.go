@@ -131,7 +131,8 @@ func (s situation) assign(counts func(member.Peer) bool) map[ring.Shard]string {
 func (s situation) planLoads(steps map[ring.Shard]step, targets map[ring.Shard]string) {
 	busy := slices.ContainsFunc(s.wanted, func(shard ring.Shard) bool { return targets[shard] == s.self && !s.loaded[shard] })
 	heirs := targets
-	if slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(peer member.Peer) bool { return peer.Silent }) {
+	// If several are silent, the API server is the likelier cause, and more lists would not help it.
+	if silent := slices.DeleteFunc(slices.Collect(maps.Values(s.members)), func(peer member.Peer) bool { return !peer.Silent }); len(silent) == 1 {
 		heirs = s.assign(func(peer member.Peer) bool { return !peer.Silent })
 	}
 	for shard, st := range steps {

@@ -1,44 +1,5 @@
 # The project's own targets. docs/performance.md has the figures.
 
-# One worker each and a slow server, so that the workers are the limit and not this machine.
-# Each trial offers about a third more than it can take.
-name: scaling
-objects: 2000
-latency: 100ms
-workers: 1
-qps: 2000
-resyncPeriod: 10000h
-warmup: 4s
-duration: 12s
-trials:
-  - {name: 1 replica, replicas: 1, editsPerSecond: 6}
-  - {name: 4 replicas, replicas: 4, editsPerSecond: 24}
-  - {name: 8 replicas, replicas: 8, editsPerSecond: 48}
-  - {name: 1 replica of 8 workers, replicas: 1, workers: 8, editsPerSecond: 48}
-compare:
-  - {name: "Edits per second, 8 replicas against 1", figure: editsPerSecond, of: 8 replicas, against: 1 replica, atLeast: 7}
-  - {name: "Edits per second, 8 times the workers", figure: editsPerSecond, of: 1 replica of 8 workers, against: 1 replica}
----
-name: shares
-objects: 10000
-editsPerSecond: 35
-qps: 2000
-resyncPeriod: 10000h
-warmup: 2s
-duration: 12s
-measureIdle: true
-trials:
-  - {name: load on 1, replicas: 1}
-  - {name: load on 4, replicas: 4}
-  - {name: load on 8, replicas: 8}
-  - {name: load on (c), replicas: 1, operator: priority}
-compare:
-  - {name: "CPU of a replica above idle, 8 against 1", figure: cpuAboveIdle, of: load on 8, against: load on 1, atMost: 0.1667}
-  - {name: "Heap of a replica above idle, 8 against 1", figure: heapAboveIdle, of: load on 8, against: load on 1, atMost: 0.1667}
-  - {name: "CPU per edit, 1 replica against (c)", figure: cpuPerEdit, of: load on 1, against: load on (c), atMost: 1.2}
-  - {name: "CPU per edit, 4 replicas against (c)", figure: cpuPerEdit, of: load on 4, against: load on (c), atMost: 1.2}
-  - {name: "CPU per edit, 8 replicas against (c)", figure: cpuPerEdit, of: load on 8, against: load on (c), atMost: 1.2}
----
 # The budget is the default. Each baseline has the fewest workers that fill it, which is best for its edits.
 # (a) has a longer period, or it would take minutes to reach its first edits. For a kill the budget does not bind.
 name: backlog
@@ -64,7 +25,7 @@ compare:
   - {name: Use of a binding budget, figure: budgetUse, of: saturated, atLeast: 95}
   - {name: Requests over the cap, figure: requestsOverCap, of: saturated, atMost: 0}
   - {name: "Peak RSS of a replica, 100,000 repositories", figure: peakRSS, of: saturated, atMost: 192}
-  - {name: "Cold start, against (c)", figure: coldStart, of: idle, against: (c) priority, atMost: 1}
+  - {name: "Cold start, against (c)", figure: coldStart, of: saturated, against: (c) priority, atMost: 1}
   - {name: "Pause in a handover, p99", figure: handoverP99, of: rollout, atMost: 250}
   - {name: Outage after a kill, figure: outage, of: kill, atMost: 14000}
   - {name: "Outage after a kill, against the baseline", figure: outage, of: kill, against: kill (c), atMost: 1}
@@ -75,13 +36,61 @@ name: tenth
 objects: 10000
 replicas: 4
 resyncPeriod: 10000h
-duration: 10s
+warmup: 1s
+duration: 5s
 trials:
   - {name: "idle, a tenth"}
   - {name: kill (c), operator: priority, replicas: 2, qps: 500, fault: kill, warmup: 1s, duration: 14s}
 compare:
   - {name: "Cold start, 100,000 against 10,000", figure: coldStart, of: idle, against: "idle, a tenth", atMost: 10}
-  - {name: "RSS, 100,000 against 10,000", figure: rss, of: idle, against: "idle, a tenth", atMost: 10}
+  - {name: "Heap, 100,000 against 10,000", figure: heap, of: idle, against: "idle, a tenth", atMost: 10}
+---
+# A third size shows whether they lie on a line.
+name: a third
+objects: 30000
+replicas: 4
+resyncPeriod: 10000h
+warmup: 1s
+duration: 5s
+---
+# One worker each and a slow server, so that the workers are the limit and not this machine.
+# Each trial offers about a third more than it can take.
+name: scaling
+objects: 2000
+latency: 100ms
+workers: 1
+qps: 2000
+resyncPeriod: 10000h
+warmup: 4s
+duration: 12s
+trials:
+  - {name: 1 replica, replicas: 1, editsPerSecond: 6}
+  - {name: 4 replicas, replicas: 4, editsPerSecond: 24, duration: 8s}
+  - {name: 8 replicas, replicas: 8, editsPerSecond: 48}
+  - {name: 1 replica of 8 workers, replicas: 1, workers: 8, editsPerSecond: 48, duration: 8s}
+compare:
+  - {name: "Edits per second, 8 replicas against 1", figure: editsPerSecond, of: 8 replicas, against: 1 replica, atLeast: 7}
+  - {name: "Edits per second, 8 times the workers", figure: editsPerSecond, of: 1 replica of 8 workers, against: 1 replica}
+---
+name: shares
+objects: 10000
+editsPerSecond: 35
+qps: 2000
+resyncPeriod: 10000h
+warmup: 2s
+duration: 12s
+measureIdle: true
+trials:
+  - {name: load on 1, replicas: 1}
+  - {name: load on 4, replicas: 4}
+  - {name: load on 8, replicas: 8}
+  - {name: load on (c), replicas: 1, operator: priority}
+compare:
+  - {name: "CPU of a replica above idle, 8 against 1", figure: cpuAboveIdle, of: load on 8, against: load on 1, atMost: 0.1667}
+  - {name: "Heap of a replica above idle, 8 against 1", figure: heapAboveIdle, of: load on 8, against: load on 1, atMost: 0.1667}
+  - {name: "CPU per edit, 1 replica against (c)", figure: cpuPerEdit, of: load on 1, against: load on (c), atMost: 1.2}
+  - {name: "CPU per edit, 4 replicas against (c)", figure: cpuPerEdit, of: load on 4, against: load on (c), atMost: 1.2}
+  - {name: "CPU per edit, 8 replicas against (c)", figure: cpuPerEdit, of: load on 8, against: load on (c), atMost: 1.2}
 ---
 # Without edits and over whole periods, so that every request is a resync's.
 name: resync

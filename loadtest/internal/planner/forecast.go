@@ -6,6 +6,7 @@ package planner
 
 import (
 	"math"
+	"time"
 
 	"github.com/forgefleet/forgefleet/loadtest/internal/result"
 	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
@@ -34,10 +35,11 @@ type Forecast struct {
 }
 
 // Predict takes the server to hold only these objects, and the API server to keep up.
-func Predict(p scenario.Population, s scenario.Settings) (f Forecast) {
+// The page is how long the server takes for 50 repositories.
+func Predict(p scenario.Population, s scenario.Settings, page time.Duration) (f Forecast) {
 	replicas := min(s.Replicas, s.Shards)
 	mean, median := editCost(p)
-	resync := resyncDemand(p, replicas, max(s.ResyncPeriod.Seconds(), pageSeconds(p, replicas, s.Latency.Seconds())))
+	resync := resyncDemand(p, replicas, max(s.ResyncPeriod.Seconds(), pageSeconds(p, replicas, page.Seconds())))
 
 	if f.MemoryMiB = memory(p, replicas, s.Shards); mean > 0 {
 		workers := float64(replicas*usableWorkers(s.Workers, p.Tenants)) / (mean*s.Latency.Seconds() + workSeconds)
@@ -77,12 +79,13 @@ func memory(p scenario.Population, replicas, shards int) float64 {
 	return baseMiB + shardMiB*share*float64(shards) + objectMiB*objects
 }
 
-// Compare sets a trial against its forecast, if it is of a steady fleet whose settings are all known.
+// Compare sets a trial against its forecast, if it is of a steady fleet whose settings are all known. So is only a
+// simulated server's latency.
 func Compare(t result.Trial) (all []result.Prediction) {
-	if t.Settings.Operator != scenario.Forgefleet || t.Settings.Fault != scenario.NoFault || t.Host == nil {
+	if t.Settings.Operator != scenario.Forgefleet || t.Settings.Fault != scenario.NoFault || t.Host == nil || !t.Simulated {
 		return nil
 	}
-	f := Predict(t.Population, t.Settings)
+	f := Predict(t.Population, t.Settings, t.Settings.Latency.Duration)
 	for _, p := range []result.Prediction{
 		{Name: "edits/s", Predicted: f.EditsPerSecond, Measured: t.Edits.PerSecond},
 		{Name: "requests/s", Predicted: f.EditQPS + f.ResyncQPS, Measured: t.Requests.PerSecond},

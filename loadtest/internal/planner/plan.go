@@ -29,16 +29,11 @@ type Plan struct {
 }
 
 // Recommend sizes a fleet for the edits, latency and resync period in load, whose QPS is the server's quota.
-func Recommend(p scenario.Population, load scenario.Settings) (Plan, error) {
+func Recommend(p scenario.Population, load scenario.Settings, page time.Duration) (Plan, error) {
 	s, quota := load, load.QPS
 	perEdit, _ := editCost(p)
 	edits := s.EditsPerSecond * perEdit
 	resync := func() float64 { return resyncDemand(p, s.Replicas, s.ResyncPeriod.Seconds()) }
-
-	if least := pageSeconds(p, 1, s.Latency.Seconds()) / busiest; s.ResyncPeriod.Seconds() < least {
-		return Plan{}, fmt.Errorf("a replica reads one list page at a time, so at this latency no quota can verify that many repositories in %s; it takes a resync period of %s",
-			s.ResyncPeriod, time.Duration(ceil(least/60))*time.Minute)
-	}
 
 	// Each replica reads its own list pages, so a tight quota calls for fewer and larger ones.
 	s.Replicas = min(ring.Slots/shardsPerReplica, max(leastReplicas, ceil(float64(p.Objects)/objectsPerReplica), 1+ceil(s.EditsPerSecond/editsPerReplica)))
@@ -47,6 +42,10 @@ func Recommend(p scenario.Population, load scenario.Settings) (Plan, error) {
 	}
 	if edits+resync() > busiest*quota {
 		return Plan{}, shortfall(quota, edits, resync(), s.ResyncPeriod.Duration)
+	}
+	if least := pageSeconds(p, s.Replicas, page.Seconds()) / busiest; s.ResyncPeriod.Seconds() < least {
+		return Plan{}, fmt.Errorf("a replica reads one list page at a time, and at %s each they do not fit into %s; it takes a resync period of %s",
+			page, s.ResyncPeriod, time.Duration(ceil(least/60))*time.Minute)
 	}
 	for s.Shards < ring.Slots && (s.Shards < shardsPerReplica*s.Replicas || p.Objects > objectsPerShard*s.Shards) {
 		s.Shards *= 2
@@ -59,7 +58,7 @@ func Recommend(p scenario.Population, load scenario.Settings) (Plan, error) {
 	s.Workers = max(s.Workers, ceil(2*((edits+resync())*s.Latency.Seconds()+s.EditsPerSecond*workSeconds)/survivors))
 	s.KubeQPS = max(s.KubeQPS, math.Ceil(2*s.EditsPerSecond/survivors))
 	s.MemoryMiB = 64 * ceil(memory(p, s.Replicas-1, s.Shards)/busiest/64)
-	f := Predict(p, s)
+	f := Predict(p, s, page)
 	return Plan{Settings: s, MemoryRequestMiB: 16 * ceil(f.MemoryMiB/16), Forecast: f}, nil
 }
 

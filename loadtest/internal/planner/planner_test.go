@@ -5,7 +5,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -40,7 +39,7 @@ func TestRepositoryCostIsThatOfRealSlots(t *testing.T) {
 }
 
 func TestPlanCarriesTheLoadOrSaysWhatWould(t *testing.T) {
-	waysOut := regexp.MustCompile(`a quota of (\d+), or (?:a resync period of (\S+))?`)
+	moreQuota, longerPeriod := regexp.MustCompile(`it takes a quota of (\d+)`), regexp.MustCompile(`a resync period of (\S+)`)
 	rapid.Check(t, func(t *rapid.T) {
 		s := scenario.Default()
 		s.Objects, s.Tenants = rapid.IntRange(20, 2_000_000).Draw(t, "objects"), rapid.IntRange(1, 1000).Draw(t, "tenants")
@@ -51,27 +50,28 @@ func TestPlanCarriesTheLoadOrSaysWhatWould(t *testing.T) {
 		s.Latency.Duration = time.Duration(rapid.IntRange(0, 2000).Draw(t, "latency")) * time.Millisecond
 		s.ResyncPeriod.Duration = time.Duration(rapid.IntRange(1, 7200).Draw(t, "period")) * time.Second
 
-		if _, err := Recommend(s.Population, s.Settings); err != nil && strings.Contains(err.Error(), "no quota") {
-			_, period, _ := strings.Cut(err.Error(), "a resync period of ")
-			s.ResyncPeriod.Duration, _ = time.ParseDuration(period)
-		}
-		loads := []scenario.Settings{s.Settings}
-		if _, err := Recommend(s.Population, s.Settings); err != nil {
-			advice, slower := waysOut.FindStringSubmatch(err.Error()), s.Settings
-			if loads[0].QPS, _ = strconv.ParseFloat(advice[1], 64); slower.ResyncPeriod.UnmarshalText([]byte(advice[2])) == nil {
-				loads = append(loads, slower)
-			}
-		}
-		for _, load := range loads {
-			plan, err := Recommend(s.Population, load)
-			if err != nil {
-				t.Fatalf("after following its advice: %v", err)
+		page := 5 * s.Latency.Duration
+		for _, raiseQuota := range []bool{true, false} {
+			// The quota and the pages can each have something against it.
+			load := s.Settings
+			plan, err := Recommend(s.Population, load, page)
+			for advised := 0; err != nil; advised++ {
+				quota, period := moreQuota.FindStringSubmatch(err.Error()), longerPeriod.FindStringSubmatch(err.Error())
+				switch {
+				case advised == 2:
+					t.Fatalf("after following its advice: %v", err)
+				case period == nil || quota != nil && raiseQuota:
+					load.QPS, _ = strconv.ParseFloat(quota[1], 64)
+				default:
+					load.ResyncPeriod.Duration, _ = time.ParseDuration(period[1])
+				}
+				plan, err = Recommend(s.Population, load, page)
 			}
 			if full := resyncDemand(s.Population, plan.Replicas, load.ResyncPeriod.Seconds()); plan.QPS > load.QPS || math.Abs(plan.Forecast.ResyncQPS/full-1) > 1e-9 {
 				t.Fatalf("%+v exceeds the quota, or its period would be multiplied", plan)
 			}
 			plan.Replicas--
-			if f := Predict(s.Population, plan.Settings); f.EditsPerSecond != load.EditsPerSecond || f.MemoryMiB > float64(plan.MemoryMiB) {
+			if f := Predict(s.Population, plan.Settings, page); f.EditsPerSecond != load.EditsPerSecond || f.MemoryMiB > float64(plan.MemoryMiB) {
 				t.Fatalf("with a replica gone, %+v gives %+v", plan, f)
 			}
 		}
@@ -83,7 +83,7 @@ func TestTightQuotaGetsFewerReplicas(t *testing.T) {
 	s.Objects, s.EditsPerSecond = 200_000, 1
 	for quota, want := range map[float64]int{1000: 8, 75: 4, 40: 2} {
 		s.QPS = quota
-		if plan, err := Recommend(s.Population, s.Settings); err != nil || plan.Replicas != want {
+		if plan, err := Recommend(s.Population, s.Settings, 0); err != nil || plan.Replicas != want {
 			t.Errorf("quota %g: got %d replicas, %v", quota, plan.Replicas, err)
 		}
 	}

@@ -56,6 +56,7 @@ var figures = map[scenario.Figure]figure{
 	}),
 	"cpuAboveIdle":  exact("mCPU", func(t Trial) float64 { return 1000 * (Mean(t.Replicas).Cores - measured(orZero(t.Idle).Cores)) }),
 	"heapAboveIdle": exact("MiB", func(t Trial) float64 { return (Mean(t.Replicas).Heap - measured(orZero(t.Idle).Heap)) / MiB }),
+	"heap":          exact("MiB", func(t Trial) float64 { return measured(Mean(t.Replicas).Heap) / MiB }),
 	"rss":           exact("MiB", func(t Trial) float64 { return measured(Most(t.Replicas).RSS) / MiB }),
 	"peakRSS":       exact("MiB", func(t Trial) float64 { return measured(Most(t.Replicas).PeakRSS) / MiB }),
 

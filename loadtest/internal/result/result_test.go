@@ -1,6 +1,7 @@
 package result
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -69,6 +70,21 @@ func TestBottleneck(t *testing.T) {
 		trial := Trial{Population: s.Population, Settings: s.Settings, Edits: Edits{PerSecond: 10}, Requests: Requests{PerSecond: 20}, Replicas: make([]Replica, 2)}
 		if tc.change(&trial); Diagnose(trial).Name != tc.want {
 			t.Errorf("case %d: got %+v, want %s", i, Diagnose(trial), tc.want)
+		}
+	}
+}
+
+func TestComparisonsThatCannotWorkAreRefused(t *testing.T) {
+	for want, c := range map[string]scenario.Comparison{
+		"figure must be":    {Figure: "speed", Of: "a"},
+		"must name trials":  {Figure: "p99", Of: "a", Against: "b"},
+		"fault: kill":       {Figure: "outage", Of: "a"},
+		"measureIdle: true": {Figure: "heapAboveIdle", Of: "a"},
+		"swap them":         {Figure: "p99", Of: "a", AtLeast: new(2.0), AtMost: new(1.0)},
+	} {
+		err := CheckComparisons([]scenario.Scenario{{Trials: []scenario.Trial{{Name: "a"}}, Compare: []scenario.Comparison{c}}})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,22 +11,41 @@ import (
 	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
 )
 
-// CheckComparisons names the figures and trials that comparisons refer to and that do not exist.
+// CheckComparisons names the comparisons that could have no value, or could never be met.
 func CheckComparisons(scenarios []scenario.Scenario) error {
-	trials := map[string]bool{}
+	// lacking has, by trial and figure, the setting without which there is none.
+	lacking := map[string]map[scenario.Figure]string{}
 	for _, s := range scenarios {
 		for _, trial := range s.Trials {
-			trials[trial.Name] = true
+			lacks := map[scenario.Figure]string{}
+			if lacking[trial.Name] = lacks; trial.Fault != scenario.Kill {
+				lacks["outage"], lacks["othersMax"] = "fault: kill", "fault: kill"
+			}
+			if trial.Fault != scenario.Rollout {
+				lacks["handoverP99"] = "fault: rollout"
+			}
+			if !s.MeasureIdle {
+				lacks["cpuAboveIdle"], lacks["heapAboveIdle"] = "measureIdle: true", "measureIdle: true"
+			}
 		}
 	}
 	var problems []error
 	for _, s := range scenarios {
 		for _, c := range s.Compare {
-			if _, ok := figures[c.Figure]; !ok {
-				problems = append(problems, fmt.Errorf("comparison %q: figure must be one of %v; not %q", c.Name, slices.Sorted(maps.Keys(figures)), c.Figure))
+			refuse := func(format string, args ...any) {
+				problems = append(problems, fmt.Errorf("comparison %q: %s", c.Name, fmt.Sprintf(format, args...)))
 			}
-			if !trials[c.Of] || c.Against != "" && !trials[c.Against] {
-				problems = append(problems, fmt.Errorf("comparison %q: of (%q) and against (%q) must name trials of this run", c.Name, c.Of, c.Against))
+			if _, ok := figures[c.Figure]; !ok {
+				refuse("figure must be one of %v; not %q", slices.Sorted(maps.Keys(figures)), c.Figure)
+			}
+			if lacking[c.Of] == nil || c.Against != "" && lacking[c.Against] == nil {
+				refuse("of (%q) and against (%q) must name trials of this run", c.Of, c.Against)
+			}
+			if setting := cmp.Or(lacking[c.Of][c.Figure], lacking[c.Against][c.Figure]); setting != "" {
+				refuse("%s needs trials with %s", c.Figure, setting)
+			}
+			if c.AtLeast != nil && c.AtMost != nil && *c.AtLeast > *c.AtMost {
+				refuse("atLeast is above atMost; swap them")
 			}
 		}
 	}

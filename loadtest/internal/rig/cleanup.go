@@ -22,9 +22,13 @@ import (
 func (w *world) cleanUp(ctx context.Context) error {
 	err := w.removeAll(ctx)
 	if err != nil {
-		err = fmt.Errorf("cleaning up: %w; finish with: kubectl delete namespace %[2]s && kubectl delete --ignore-not-found forgejonamespacepolicy,forgejoinstance %[2]s", err, w.namespace)
+		err = fmt.Errorf("cleaning up: %w; finish with: %s", err, w.cleanUpCommand())
 	}
 	return err
+}
+
+func (w *world) cleanUpCommand() string {
+	return fmt.Sprintf("kubectl delete namespace %[1]s && kubectl delete --ignore-not-found forgejonamespacepolicy,forgejoinstance %[1]s", w.namespace)
 }
 
 func (w *world) removeAll(ctx context.Context) error {

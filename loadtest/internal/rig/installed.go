@@ -64,8 +64,8 @@ func (w *world) join(ctx context.Context, in *Installed) error {
 		return err
 	}
 
-	w.progress.say("using the namespace %s", name)
-	if err := w.kube.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); err != nil {
+	w.progress.say("Using the namespace %s. If this is killed, clean up with: %s", name, w.cleanUpCommand())
+	if err := w.kube.Create(context.WithoutCancel(ctx), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); err != nil {
 		return fmt.Errorf("creating a namespace: %w", err)
 	}
 	w.atEnd(func() error { return w.cleanUp(context.WithoutCancel(ctx)) })

@@ -69,12 +69,12 @@ func parse(data []byte, name string) (all []Scenario, _ error) {
 	return all, nil
 }
 
-// checkWhole refuses a fraction where the decoder would drop it: 10.000 objects are not ten.
+// checkWhole refuses what the decoder would misread as a whole number: 10.000 objects are not ten, nor 010 eight.
 func checkWhole(node *yaml.Node) (err error) {
 	whole := []string{"objects", "tenants", "replicas", "shards", "workers", "memoryMiB", "burst", "resyncPercent"}
 	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 && slices.Contains(whole, node.Content[i-1].Value) && strings.Contains(child.Value, ".") {
-			return fmt.Errorf("line %d: expected a whole number, not `%s`", child.Line, child.Value)
+		if node.Kind == yaml.MappingNode && i%2 == 1 && slices.Contains(whole, node.Content[i-1].Value) && child.Kind == yaml.ScalarNode && !plainDigits.MatchString(child.Value) {
+			return fmt.Errorf("line %d: expected a whole number in plain digits, not `%s`", child.Line, child.Value)
 		}
 		err = errors.Join(err, checkWhole(child))
 	}
@@ -82,6 +82,7 @@ func checkWhole(node *yaml.Node) (err error) {
 }
 
 var (
+	plainDigits  = regexp.MustCompile(`^-?(0|[1-9][\d_]*)$`)
 	unknownField = regexp.MustCompile(`field (.*) not found in type scenario\.(\w+)`)
 	wrongType    = regexp.MustCompile(`cannot unmarshal !!\w+ ?(.*) into (\S+)`)
 )
@@ -100,9 +101,9 @@ func explain(err error) string {
 		parts, wanted := wrongType.FindStringSubmatch(match), "fields and their values"
 		switch goType := parts[2]; {
 		case goType == "int":
-			wanted = "a whole number"
+			wanted = "a whole number without quotes"
 		case goType == "float64":
-			wanted = "a number"
+			wanted = "a number without quotes"
 		case goType == "bool":
 			wanted = "true or false"
 		case strings.HasPrefix(goType, "[]"):
