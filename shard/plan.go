@@ -50,6 +50,7 @@ type situation struct {
 	members map[string]member.Peer
 	records map[ring.Shard]member.Record
 	wanted  []ring.Shard
+	targets map[ring.Shard]string
 
 	loaded, serving map[ring.Shard]bool
 	// neglected shards have been unheld for so long that anybody may take them.
@@ -58,6 +59,9 @@ type situation struct {
 	expired map[ring.Shard]bool
 	// ghosts are Leases that vanished while their holders may still be at work.
 	ghosts []ring.Shard
+	// unhurried means that receivers are still loading. Their lists slow the API server,
+	// and a handover among them would pause its shard for longer.
+	unhurried bool
 	// impatient means that a draining member waits for receivers no longer.
 	impatient bool
 }
@@ -86,16 +90,15 @@ func Holders(view *member.View) map[ring.Shard]string {
 
 // plan returns a step for every shard that is wanted or has a Lease.
 func (s situation) plan() map[ring.Shard]step {
-	targets := s.assign(func(member.Peer) bool { return true })
 	steps := make(map[ring.Shard]step, len(s.wanted))
 	for _, shard := range s.wanted {
 		if s.records[shard].Holder == s.self {
-			steps[shard] = s.planOwn(shard, targets[shard])
+			steps[shard] = s.planOwn(shard, s.targets[shard])
 		} else {
-			steps[shard] = s.planOther(shard, targets[shard])
+			steps[shard] = s.planOther(shard, s.targets[shard])
 		}
 	}
-	s.planLoads(steps, targets)
+	s.planLoads(steps)
 
 	var superseded []ring.Shard
 	for shard := range s.records {
@@ -128,9 +131,9 @@ func (s situation) assign(counts func(member.Peer) bool) map[ring.Shard]string {
 // planLoads puts off the shards that are on their way to others until this member has its own,
 // or the first of several to start would load them all. And it loads what it will get if a
 // silent member is evicted, so that the wait for that is not followed by another.
-func (s situation) planLoads(steps map[ring.Shard]step, targets map[ring.Shard]string) {
-	busy := slices.ContainsFunc(s.wanted, func(shard ring.Shard) bool { return targets[shard] == s.self && !s.loaded[shard] })
-	heirs := targets
+func (s situation) planLoads(steps map[ring.Shard]step) {
+	busy := slices.ContainsFunc(s.wanted, func(shard ring.Shard) bool { return s.targets[shard] == s.self && !s.loaded[shard] })
+	heirs := s.targets
 	// If several are silent, the API server is the likelier cause, and more lists would not help it.
 	if silent := slices.DeleteFunc(slices.Collect(maps.Values(s.members)), func(peer member.Peer) bool { return !peer.Silent }); len(silent) == 1 {
 		heirs = s.assign(func(peer member.Peer) bool { return !peer.Silent })
@@ -138,7 +141,7 @@ func (s situation) planLoads(steps map[ring.Shard]step, targets map[ring.Shard]s
 	for shard, st := range steps {
 		if heirs[shard] == s.self {
 			st.load = true
-		} else if busy && targets[shard] != s.self && !s.loaded[shard] {
+		} else if busy && s.targets[shard] != s.self && !s.loaded[shard] {
 			st.load = false
 		}
 		steps[shard] = st
@@ -148,7 +151,7 @@ func (s situation) planLoads(steps map[ring.Shard]step, targets map[ring.Shard]s
 func (s situation) planOwn(shard ring.Shard, target string) step {
 	r := s.records[shard]
 	switch {
-	case target != s.self && s.hasLoaded(target, shard):
+	case target != s.self && s.hasLoaded(target, shard) && (!s.unhurried || !s.serving[shard]):
 		return s.handOver(shard, target)
 	case s.draining() && (target == "" || s.impatient):
 		return s.handOver(shard, "")
@@ -236,6 +239,12 @@ func (s situation) covered(shard ring.Shard) bool {
 		}
 	}
 	return !slices.Contains(covered[shard.First:shard.Last+1], false)
+}
+
+// awaitsReceiver reports whether a shard is to move to a member that has yet to load it.
+func (s situation) awaitsReceiver(shard ring.Shard) bool {
+	target := s.targets[shard]
+	return s.held(shard) && target != "" && target != s.records[shard].Holder && !s.hasLoaded(target, shard)
 }
 
 func (s situation) allExist() bool {

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -19,6 +20,7 @@ type timers struct {
 	ghostsUntil   map[ring.Shard]time.Time
 	unheldSince   map[ring.Shard]time.Time
 	drainingSince time.Time
+	awaitedSince  time.Time
 	holdings      map[ring.Shard]holding
 }
 
@@ -115,6 +117,12 @@ func (t *timers) observe(view *member.View, wanted []ring.Shard, now time.Time) 
 			t.drainingSince = now
 		}
 		s.impatient = reached(t.drainingSince.Add(s.members[s.self].LeaseDuration))
+	}
+	if s.targets = s.assign(func(member.Peer) bool { return true }); slices.ContainsFunc(wanted, s.awaitsReceiver) {
+		t.awaitedSince = cmp.Or(t.awaitedSince, now)
+		s.unhurried = !s.impatient && !reached(t.awaitedSince.Add(view.LongestLease))
+	} else {
+		t.awaitedSince = time.Time{}
 	}
 	return s, next
 }

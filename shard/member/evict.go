@@ -50,7 +50,7 @@ func (s *sightings) observe(view *View, now time.Time, retryPeriod time.Duration
 			seen.leaseDuration = s.longest
 		}
 		members[name] = seen
-		peer.Silent = peer.State.Live() && name != view.Self && seen.unchanged >= max(seen.leaseDuration/2, 2*retryPeriod)
+		peer.Silent = peer.State.Live() && name != view.Self && seen.unchanged >= max(seen.leaseDuration/3, 3*retryPeriod/2)
 		view.Members[name] = peer
 		s.longest = max(s.longest, seen.leaseDuration)
 		if left := seen.leaseDuration - seen.unchanged; peer.State.Live() && left > 0 {

@@ -38,7 +38,7 @@ type Peer struct {
 	Report string
 	// LeaseDuration is its own, rounded up to whole seconds.
 	LeaseDuration time.Duration
-	// Silent means that it is live, but has missed renewals for half the time to its eviction.
+	// Silent means that it is live, but has missed renewals for a third of the time to its eviction.
 	Silent bool
 	// RenewedAt is by its clock, and so fit only for display.
 	RenewedAt time.Time

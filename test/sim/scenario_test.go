@@ -70,6 +70,20 @@ func TestCrashedMembersShardsAreLoadedBeforeItIsEvicted(t *testing.T) {
 	}
 }
 
+func TestShardsMoveOnceAllAreLoaded(t *testing.T) {
+	for seed := range uint64(10) {
+		simulate(t, seed, func(w *world) {
+			w.startSettled(2)
+			calls, loads := w.serveCalls(), w.loads.Load()
+			w.start(member.Options{})
+			w.await("a handover", 2*time.Second, func() bool { return w.serveCalls() > calls })
+			if n := w.loads.Load() - loads; n != 4 {
+				t.Errorf("seed %d: the first shard moved when %d of 4 were loaded", seed, n)
+			}
+		})
+	}
+}
+
 func TestFirstToStartDoesNotLoadEverything(t *testing.T) {
 	for seed := range uint64(10) {
 		simulate(t, seed, func(w *world) {
