@@ -38,6 +38,7 @@ type Fleet struct {
 	handovers    handovers
 	loading      chan struct{} // holds a value for each shard that is being loaded
 	scanning     sync.Mutex    // lets one new term at a time scan its caches, which leaves CPU time for edits
+	replan       chan struct{} // holds a value while the objects wait to be scheduled again
 	operations   sync.WaitGroup
 	resyncPaused atomic.Bool
 	multipliers  atomic.Pointer[map[string]int]
@@ -61,7 +62,8 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 		return nil, errors.New("a fleet's Workers and ResyncPeriod cannot be negative")
 	}
 	f := &Fleet{opts: opts, config: config, queue: queue.New[*entry](opts.Workers), shards: map[ring.Shard]*loadedShard{}}
-	f.metrics, f.handovers.ended, f.loading = newMetrics(f), map[string]progress{}, make(chan struct{}, loadsAtOnce)
+	f.metrics, f.handovers.ended = newMetrics(f), map[string]progress{}
+	f.loading, f.replan = make(chan struct{}, loadsAtOnce), make(chan struct{}, 1)
 	f.multipliers.Store(&map[string]int{})
 
 	var err error
@@ -131,8 +133,12 @@ func (f *Fleet) SetTenantLimit(n int) { f.queue.SetTenantLimit(n) }
 // SetResyncMultipliers multiplies the resync periods of objects, by their [Kind.Lane].
 // Every replica must be told the same.
 func (f *Fleet) SetResyncMultipliers(multipliers map[string]int) {
-	if !maps.Equal(*f.multipliers.Swap(new(maps.Clone(multipliers))), multipliers) {
-		f.reschedule()
+	for lane, was := range *f.multipliers.Swap(new(maps.Clone(multipliers))) {
+		// A higher one puts off no resync that is planned, so each object can learn of it at its next.
+		if multipliers[lane] < was {
+			f.reschedule()
+			return
+		}
 	}
 }
 
@@ -144,11 +150,32 @@ func (f *Fleet) PauseResync(paused bool) {
 	}
 }
 
-// reschedule takes a shard's lock for one object at a time, so that no edit waits for all of them.
+// reschedule has every object scheduled again soon.
 func (f *Fleet) reschedule() {
-	for _, s := range f.loadedShards() {
-		if s.served() {
-			s.scan()
+	select {
+	case f.replan <- struct{}{}:
+	default:
+	}
+}
+
+// keepPlans does that in small steps, and rests four times as long as each took. Every replica
+// is asked at the same moment, and edits would otherwise wait for locks and for the CPU.
+func (f *Fleet) keepPlans(ctx context.Context) {
+	const step = 2 * time.Millisecond
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.replan:
+		}
+		began := time.Now()
+		for _, s := range f.loadedShards() {
+			s.scan(func() {
+				if time.Since(began) >= step && ctx.Err() == nil {
+					time.Sleep(4 * step)
+					began = time.Now()
+				}
+			})
 		}
 	}
 }
@@ -184,7 +211,7 @@ func (f *Fleet) Run(ctx context.Context) error {
 	if !runInformers(workCtx, ctx.Done(), &wg, f.fleetWideInformers()) {
 		return nil
 	}
-	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run, f.dispatch} {
+	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run, f.dispatch, f.keepPlans} {
 		wg.Go(func() { run(workCtx) })
 	}
 	<-ctx.Done()

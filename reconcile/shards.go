@@ -26,12 +26,6 @@ type loadedShard struct {
 	term   *term // nil unless the shard is served and admits work
 }
 
-func (s *loadedShard) served() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.term != nil
-}
-
 // loadsAtOnce bounds the memory that lists take, and what is wasted if shards are assigned elsewhere meanwhile.
 // One that has not ended after stuckAfter no longer holds up the others.
 const (
@@ -91,10 +85,10 @@ func (s *loadedShard) putOff(id objectID, obj client.Object) bool {
 	return true
 }
 
-// scan schedules every object.
-func (s *loadedShard) scan() {
+// scan schedules every object, and calls between after each.
+func (s *loadedShard) scan(between func()) {
 	for _, k := range s.fleet.kinds {
-		s.each(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false) })
+		s.each(k, (*informer).list, func(key types.NamespacedName) { s.changed(k, key, false); between() })
 	}
 }
 

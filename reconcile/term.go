@@ -72,7 +72,7 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	f.opts.Logger.Info("Queued the shard's edits", "shard", slots.String())
 
 	f.scanning.Lock()
-	s.scan()
+	s.scan(func() {})
 	f.scanning.Unlock()
 	s.mu.Lock()
 	t.scanned = true

@@ -40,8 +40,10 @@ warmup: 1s
 duration: 5s
 trials:
   - {name: "idle, a tenth"}
+  - {name: "rollout, a tenth", fault: rollout, warmup: 0s, duration: 8s}
   - {name: kill (c), operator: priority, replicas: 2, qps: 500, fault: kill, warmup: 1s, duration: 14s}
 compare:
+  - {name: "Pause in a handover at 10,000, p99", figure: handoverP99, of: "rollout, a tenth", atMost: 250}
   - {name: "Cold start, 100,000 against 10,000", figure: coldStart, of: idle, against: "idle, a tenth", atMost: 10}
   - {name: "Heap, 100,000 against 10,000", figure: heap, of: idle, against: "idle, a tenth", atMost: 10}
 ---
