@@ -158,10 +158,10 @@ func (f *Fleet) reschedule() {
 	}
 }
 
-// keepPlans does that in small steps, and rests four times as long as each took. Every replica
+// keepPlans does that in small steps, with a twentieth of a core. Every replica
 // is asked at the same moment, and edits would otherwise wait for locks and for the CPU.
 func (f *Fleet) keepPlans(ctx context.Context) {
-	const step = 2 * time.Millisecond
+	const step = time.Millisecond
 	for {
 		select {
 		case <-ctx.Done():
@@ -172,7 +172,7 @@ func (f *Fleet) keepPlans(ctx context.Context) {
 		for _, s := range f.loadedShards() {
 			s.scan(func() {
 				if time.Since(began) >= step && ctx.Err() == nil {
-					time.Sleep(4 * step)
+					time.Sleep(19 * step)
 					began = time.Now()
 				}
 			})

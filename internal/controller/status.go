@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -136,7 +137,8 @@ func (c *Controllers) reporterFor(kind string, s subject) *reporter {
 
 // store is a compare-and-swap, so a former holder or a stale cache cannot overwrite a newer status.
 func (r *reporter) store(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(r.stored, r.obj) {
+	// The plain comparison settles a resync at a fraction of the cost.
+	if reflect.DeepEqual(r.stored, r.obj) || equality.Semantic.DeepEqual(r.stored, r.obj) {
 		return nil
 	}
 	if err := r.kube.Status().Update(ctx, r.obj); err != nil {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 )
 
@@ -56,6 +57,12 @@ type reply struct {
 	header http.Header
 	body   []byte
 }
+
+// buffers are for replies. List pages would otherwise be most of a resync's garbage.
+var buffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+
+// recycle gives up the body.
+func (r reply) recycle() { buffers.Put(bytes.NewBuffer(r.body[:0])) }
 
 // send makes one call and returns its reply if that is a success.
 func (c *Client) send(ctx context.Context, method, path string, body []byte) (reply, error) {
@@ -102,14 +109,14 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte,
 		return reply{}, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	if err != nil {
+	data := buffers.Get().(*bytes.Buffer)
+	if _, err := data.ReadFrom(io.LimitReader(resp.Body, maxReply+1)); err != nil {
 		return reply{}, err
 	}
-	if len(data) > maxReply {
+	if data.Len() > maxReply {
 		return reply{}, fmt.Errorf("the reply is larger than %d MiB", maxReply>>20)
 	}
-	return reply{status: resp.StatusCode, header: resp.Header, body: data}, nil
+	return reply{status: resp.StatusCode, header: resp.Header, body: data.Bytes()}, nil
 }
 
 // An object is something that a reply must identify. A login page, or a proxy's

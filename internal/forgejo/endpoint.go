@@ -84,6 +84,7 @@ func (e endpoint[In, Out]) exchange(ctx context.Context, c *Client, in In, args 
 	if err != nil {
 		return out, nil, err
 	}
+	defer r.recycle()
 	out, err = decode[Out](e.method, path, r)
 	return out, r.header, err
 }
