@@ -78,9 +78,11 @@ var credentialCases = []credentialCase{
 }
 
 func (c credentialCase) start(x *tenant) (client.Object, map[string]string) {
-	x.apply("User", "~-bot", "type: Bot")
-	x.createRepository("site", `{}`)
+	bot, site := x.apply("User", "~-bot", "type: Bot"), x.createRepository("site", `{}`)
 	obj := x.applyReady(c.kind, c.name, c.spec+", secretTargets: [{name: out}]")
+	// Not every kind waits for them, and their writes must not fall into what follows.
+	x.ready(bot)
+	x.ready(site)
 	return obj, c.expectWorking(x, nil)
 }
 
