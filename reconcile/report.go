@@ -46,7 +46,8 @@ func (f *Fleet) report() string {
 	r, now := report{Shards: map[string]*shardReport{}}, time.Now()
 	due, objects := map[string]float64{}, map[string]int{}
 	f.eachTerm(func(t *term) {
-		if !t.tenure.Valid() {
+		// Before its scan has ended, a term would count too few objects.
+		if !t.tenure.Valid() || !t.scanned {
 			return
 		}
 		t.reportedAt = now
