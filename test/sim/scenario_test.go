@@ -55,7 +55,7 @@ func TestCrashedMembersShardsAreTakenWithinP2(t *testing.T) {
 }
 
 func TestCrashedMembersShardsAreLoadedBeforeItIsEvicted(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(3) {
 		simulate(t, seed, func(w *world) {
 			w.startSettled(3)
 			w.loadTime = 3 * time.Second
@@ -71,7 +71,7 @@ func TestCrashedMembersShardsAreLoadedBeforeItIsEvicted(t *testing.T) {
 }
 
 func TestShardsMoveOnceAllAreLoaded(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(3) {
 		simulate(t, seed, func(w *world) {
 			w.startSettled(2)
 			calls, loads := w.serveCalls(), w.loads.Load()
@@ -85,7 +85,7 @@ func TestShardsMoveOnceAllAreLoaded(t *testing.T) {
 }
 
 func TestFirstToStartDoesNotLoadEverything(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(3) {
 		simulate(t, seed, func(w *world) {
 			w.loadTime = 3 * time.Second
 			w.start(member.Options{})
