@@ -14,7 +14,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,9 +66,16 @@ func Run(ctx context.Context, kubeconfig *rest.Config, opts Options, log logr.Lo
 		return fmt.Errorf("making a Kubernetes client: %w", err)
 	}
 
+	core, err := coreclient.NewForConfig(limited)
+	if err != nil {
+		return fmt.Errorf("making a Kubernetes client: %w", err)
+	}
+	events := record.NewBroadcaster(record.WithContext(ctx))
+	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events("")})
+
 	h := newHost(mgr, direct, opts.Queue == scenario.LimitedFIFO)
 	if _, err := controller.Register(h, controller.Options{
-		Recorder: mgr.GetEventRecorderFor("baseline"), //nolint:staticcheck // The kinds take this recorder.
+		Recorder: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "baseline"}),
 		Registry: metrics.Registry, Namespace: opts.Namespace, ResyncPeriod: reconcile.DefaultResyncPeriod,
 	}); err != nil {
 		return err
