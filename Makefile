@@ -10,6 +10,9 @@ TESTFLAGS ?=
 # Scenario files and flags for make loadtest.
 LOADTEST ?= loadtest/scenarios/quick.yaml
 
+# Flags for make chaos, such as CHAOS='--seed 7'.
+CHAOS ?=
+
 # The image's name, and its platforms. The tag defaults to the one that the chart looks for.
 IMAGE ?= ghcr.io/forgefleet/forgefleet:$(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
 PLATFORMS ?= linux/amd64 linux/arm64
@@ -24,7 +27,7 @@ STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test conformance e2e bench loadtest bin/loadtest binaries image push dist lint generate check-generated tools servers helm clean
+.PHONY: help build demo demo-check test conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -76,6 +79,10 @@ loadtest: bin/loadtest ## Measure a fleet under load, and write a report; see do
 
 bin/loadtest: servers build
 	@go build -ldflags '$(STAMP)' -o $@ ./loadtest
+
+chaos: servers ## Inject faults into real replicas, and check the seven promises; see docs/reliability.md
+	@go build -o bin/chaos ./loadtest/chaos
+	@exec bin/chaos $(CHAOS)
 
 bench: servers ## Measure lending, fairness and failing objects on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration

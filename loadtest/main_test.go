@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,18 +28,6 @@ func check(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func buildOperator(t *testing.T) string {
-	program := filepath.Join(t.TempDir(), "forgefleet")
-	build := []string{"build", "-o", program}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build = append(build, "-race")
-	}
-	if out, err := exec.CommandContext(t.Context(), "go", append(build, "../cmd/forgefleet")...).CombinedOutput(); err != nil {
-		t.Fatalf("building forgefleet: %v\n%s", err, out)
-	}
-	return program
 }
 
 func loadtest(t *testing.T, args ...string) (string, error) {

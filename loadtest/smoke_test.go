@@ -12,7 +12,8 @@ import (
 
 // These run the harness, and assert no times.
 func TestSmoke(t *testing.T) {
-	program := buildOperator(t)
+	program, err := testenv.Build(t.Context(), t.TempDir())
+	check(t, err)
 	t.Run("on a cluster of its own", func(t *testing.T) { ownCluster(t, program) })
 	t.Run("on a running fleet", func(t *testing.T) { runningFleet(t, program) })
 }

@@ -34,6 +34,9 @@ const Namespace = "forgefleet"
 
 const operatorUser = "system:serviceaccount:forgefleet:forgefleet"
 
+// stopTimeout is how long the API server and etcd have to end before they are killed.
+const stopTimeout = 2 * time.Second
+
 // auditPolicy records what the replicas ask of the API server, Leases aside.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -119,13 +122,16 @@ func (c *Cluster) configure(audited bool) error {
 	peerAddress, errPort2 := FreeAddress()
 	address, errPort3 := FreeAddress()
 	policy := filepath.Join(c.dir, "audit-policy.yaml")
-	if err := errors.Join(errEtcd, errServer, errKubectl, errPort1, errPort2, errPort3, os.WriteFile(policy, []byte(auditPolicy), 0o600)); err != nil {
+	// envtest would delete folders of its own at a restart.
+	data, certificates := filepath.Join(c.dir, "etcd"), filepath.Join(c.dir, "certificates")
+	errFiles := errors.Join(os.WriteFile(policy, []byte(auditPolicy), 0o600), os.MkdirAll(data, 0o700), os.MkdirAll(certificates, 0o700))
+	if err := errors.Join(errEtcd, errServer, errKubectl, errPort1, errPort2, errPort3, errFiles); err != nil {
 		return err
 	}
 	c.KubectlPath = kubectl
 	c.plane = &envtest.ControlPlane{
-		Etcd:      &envtest.Etcd{Path: etcd, URL: &url.URL{Scheme: "http", Host: etcdAddress}, StartTimeout: time.Minute},
-		APIServer: &envtest.APIServer{Path: apiServer, StartTimeout: 2 * time.Minute},
+		Etcd:      &envtest.Etcd{Path: etcd, URL: &url.URL{Scheme: "http", Host: etcdAddress}, DataDir: data, StartTimeout: time.Minute, StopTimeout: stopTimeout},
+		APIServer: &envtest.APIServer{Path: apiServer, CertDir: certificates, StartTimeout: 2 * time.Minute, StopTimeout: stopTimeout},
 	}
 	c.plane.Etcd.Configure().Set("listen-peer-urls", "http://"+peerAddress).Set("quota-backend-bytes", strconv.Itoa(8<<30))
 	c.plane.APIServer.Address, c.plane.APIServer.Port, _ = net.SplitHostPort(address)

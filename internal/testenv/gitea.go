@@ -104,14 +104,19 @@ func StartGitea(ctx context.Context, dir string) (*Gitea, error) {
 	if g.Token, err = g.IssueToken(ctx, AdminUser, "all"); err != nil {
 		return nil, err
 	}
-	if g.Process, err = StartProcess(g.command(context.WithoutCancel(ctx), "web"), filepath.Join(dir, "gitea.log")); err != nil {
-		return nil, err
+	return g, g.Start(ctx)
+}
+
+// Start starts a server that has exited again, and waits until it answers.
+func (g *Gitea) Start(ctx context.Context) (err error) {
+	if g.Process, err = StartProcess(g.command(context.WithoutCancel(ctx), "web"), filepath.Join(g.dir, "gitea.log")); err != nil {
+		return err
 	}
 	if err := Await(ctx, time.Minute, func() error { return g.Call(ctx, http.MethodGet, "/version", "", nil) }); err != nil {
 		g.Kill()
-		return nil, fmt.Errorf("starting Gitea: %w\n%s", err, tail(g.Log()))
+		return fmt.Errorf("starting Gitea: %w\n%s", err, tail(g.Log()))
 	}
-	return g, nil
+	return nil
 }
 
 func (g *Gitea) command(ctx context.Context, args ...string) *exec.Cmd {

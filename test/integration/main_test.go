@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"testing"
 
 	"github.com/forgefleet/forgefleet/internal/testenv"
@@ -36,13 +33,8 @@ func run(m *testing.M) (code int, err error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	program = filepath.Join(scratch, "forgefleet")
-	build := []string{"build", "-o", program}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build = append(build, "-race")
-	}
-	if out, err := exec.Command("go", append(build, "../../cmd/forgefleet")...).CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("building forgefleet: %w\n%s", err, out)
+	if program, err = testenv.Build(context.Background(), scratch); err != nil {
+		return 0, err
 	}
 	if conformance {
 		if gitea, err = namedServer(); err != nil {

@@ -1,0 +1,207 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/history"
+)
+
+// tenants are the namespaces. Each has a lasting organization, team, user and repository, whose number is its index.
+var tenants = [...]string{"red", "blue"}
+
+var grace = &metav1.Duration{Duration: time.Second}
+
+// signingSecret signs every webhook of its namespace.
+const signingSecret = "signing"
+
+func nameOf(role string, n int) string { return fmt.Sprint(role, "-", n) }
+
+func named(role string, n int) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: tenants[n%len(tenants)], Name: nameOf(role, n)}
+}
+
+func refer(role string, n int) *v1alpha1.Reference { return &v1alpha1.Reference{Name: nameOf(role, n)} }
+
+func newOrganization(n int) client.Object {
+	return &v1alpha1.ForgejoOrganization{ObjectMeta: named("org", n), Spec: v1alpha1.ForgejoOrganizationSpec{DeletionPolicy: v1alpha1.DeletionDelete}}
+}
+
+func newTeam(n int) client.Object {
+	return &v1alpha1.ForgejoTeam{ObjectMeta: named("team", n), Spec: v1alpha1.ForgejoTeamSpec{
+		DeletionPolicy: v1alpha1.DeletionDelete, OrganizationRef: *refer("org", n), Members: &[]v1alpha1.Reference{*refer("user", n%len(tenants))},
+	}}
+}
+
+func newUser(n int) client.Object {
+	return &v1alpha1.ForgejoUser{ObjectMeta: named("user", n), Spec: v1alpha1.ForgejoUserSpec{DeletionPolicy: v1alpha1.DeletionDelete}}
+}
+
+func newRepository(role string, n int) *v1alpha1.ForgejoRepository {
+	return &v1alpha1.ForgejoRepository{ObjectMeta: named(role, n), Spec: v1alpha1.ForgejoRepositorySpec{
+		DeletionPolicy: v1alpha1.DeletionDelete, OrganizationRef: refer("org", n%len(tenants)), Topics: &[]string{},
+	}}
+}
+
+func newHook(role string, n int) *v1alpha1.ForgejoWebhook {
+	// Nothing here makes a release, so nothing is delivered.
+	return &v1alpha1.ForgejoWebhook{ObjectMeta: named(role, n), Spec: v1alpha1.ForgejoWebhookSpec{
+		URL: hookAddress + nameOf(role, n), Events: []v1alpha1.WebhookEvent{"release"},
+		SecretRef: &v1alpha1.CredentialReference{CredentialSecret: v1alpha1.CredentialSecret{Name: signingSecret}},
+	}}
+}
+
+const hookAddress = "http://127.0.0.1:1/"
+
+func (l *Workload) newRepositoryFamily(n int) []client.Object {
+	repo, hook, tenant := newRepository("repo", n), newHook("hook", n), n%len(tenants)
+	hook.Spec.RepositoryRef = &v1alpha1.RepositoryReference{Name: repo.Name}
+	switch l.rand.IntN(4) {
+	case 0:
+		repo.Spec.OrganizationRef, repo.Spec.UserRef = nil, refer("user", tenant)
+	case 1:
+		repo.Spec.Collaborators = &[]v1alpha1.Collaborator{{UserRef: *refer("user", tenant), Permission: "write"}}
+		repo.Spec.BranchProtections = &[]v1alpha1.BranchProtection{{RuleName: "main"}}
+	case 2:
+		repo.Spec.Init = &v1alpha1.RepositoryInit{}
+	}
+	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
+	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace
+	return []client.Object{repo, hook, key}
+}
+
+func newUserFamily(n int) []client.Object {
+	owner := refer("user", n)
+	key := &v1alpha1.ForgejoUserKey{ObjectMeta: named("userkey", n)}
+	key.Spec.UserRef, key.Spec.GracePeriod = *owner, grace
+	return []client.Object{
+		newUser(n), key,
+		&v1alpha1.ForgejoAccessToken{ObjectMeta: named("token", n), Spec: v1alpha1.ForgejoAccessTokenSpec{UserRef: *owner, Scopes: []v1alpha1.Scope{"read:user"}, GracePeriod: grace}},
+		&v1alpha1.ForgejoOAuth2Application{ObjectMeta: named("app", n), Spec: v1alpha1.ForgejoOAuth2ApplicationSpec{UserRef: owner, RedirectURIs: []string{hookAddress}}},
+	}
+}
+
+func newOrganizationFamily(n int) []client.Object {
+	repo, hook := newRepository("repo", n), newHook("orghook", n)
+	repo.Spec.OrganizationRef, hook.Spec.OrganizationRef = refer("org", n), refer("org", n)
+	return []client.Object{newOrganization(n), newTeam(n), repo, hook}
+}
+
+// mayChange is false for the resources whose fate is itself what is checked.
+func mayChange(obj client.Object) bool {
+	return !strings.Contains(obj.GetName(), history.Theirs) && !strings.Contains(obj.GetName(), history.Contested)
+}
+
+// A change alters a resource in a way that no other serial number does, and reports whether its kind has such a thing.
+type change func(obj client.Object, serial int) bool
+
+func edit(obj client.Object, serial int) bool {
+	text := nameOf("edit", serial)
+	switch obj := obj.(type) {
+	case *v1alpha1.ForgejoOrganization:
+		obj.Spec.Description = &text
+	case *v1alpha1.ForgejoUser:
+		obj.Spec.FullName = &text
+	case *v1alpha1.ForgejoTeam:
+		obj.Spec.Description, obj.Spec.Members = &text, &[]v1alpha1.Reference{}
+		if serial%2 == 0 {
+			obj.Spec.Members = &[]v1alpha1.Reference{{Name: nameOf("user", tenantOf(obj))}}
+		}
+	case *v1alpha1.ForgejoRepository:
+		obj.Spec.Description, obj.Spec.Topics = &text, &[]string{text}
+	case *v1alpha1.ForgejoWebhook:
+		obj.Spec.URL = hookAddress + obj.Name + "/" + text
+	case *v1alpha1.ForgejoDeployKey:
+		obj.Spec.ReadOnly = new(serial%2 == 0)
+	case *v1alpha1.ForgejoAccessToken:
+		obj.Spec.Scopes = []v1alpha1.Scope{[]v1alpha1.Scope{"read:user", "write:user"}[serial%2]}
+	case *v1alpha1.ForgejoOAuth2Application:
+		obj.Spec.RedirectURIs = []string{hookAddress + text}
+	default:
+		return false
+	}
+	return true
+}
+
+func tenantOf(obj client.Object) int { return slices.Index(tenants[:], obj.GetNamespace()) }
+
+func rename(obj client.Object, serial int) bool {
+	name := fmt.Sprint(obj.GetName(), "-v", serial)
+	switch obj := obj.(type) {
+	case *v1alpha1.ForgejoOrganization:
+		obj.Spec.Name = v1alpha1.AccountName(name)
+	case *v1alpha1.ForgejoUser:
+		obj.Spec.Name = v1alpha1.AccountName(name)
+	case *v1alpha1.ForgejoTeam:
+		obj.Spec.Name = v1alpha1.TeamName(name)
+	case *v1alpha1.ForgejoRepository:
+		obj.Spec.Name = v1alpha1.RepositoryName(name)
+	case *v1alpha1.ForgejoDeployKey:
+		obj.Spec.Title = name
+	case *v1alpha1.ForgejoUserKey:
+		obj.Spec.Title = name
+	case *v1alpha1.ForgejoAccessToken:
+		obj.Spec.Name = name
+	case *v1alpha1.ForgejoOAuth2Application:
+		obj.Spec.Name = name
+	default:
+		return false
+	}
+	return true
+}
+
+func rotate(obj client.Object, serial int) bool {
+	_, credential := statusOf(obj)
+	return credential != nil && annotate(v1alpha1.AnnotationRotate)(obj, serial)
+}
+
+func annotate(key string) change {
+	return func(obj client.Object, serial int) bool {
+		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{key: strconv.Itoa(serial)}))
+		return true
+	}
+}
+
+// statusOf returns nil for the second if the kind writes no credential.
+func statusOf(obj client.Object) (*v1alpha1.ManagedStatus, *v1alpha1.CredentialStatus) {
+	switch obj := obj.(type) {
+	case *v1alpha1.ForgejoOrganization:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoTeam:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoRepository:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoWebhook:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoUser:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
+	case *v1alpha1.ForgejoDeployKey:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
+	case *v1alpha1.ForgejoUserKey:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
+	case *v1alpha1.ForgejoAccessToken:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
+	case *v1alpha1.ForgejoOAuth2Application:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
+	default:
+		panic(fmt.Sprintf("%T stands for nothing on the server", obj))
+	}
+}
+
+// reasonOf returns the reason of the Ready condition, or "" if that is about an earlier spec.
+func reasonOf(obj client.Object) string {
+	status, _ := statusOf(obj)
+	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.ObservedGeneration == obj.GetGeneration() {
+		return ready.Reason
+	}
+	return ""
+}

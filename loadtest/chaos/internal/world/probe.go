@@ -1,0 +1,77 @@
+package world
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/history"
+)
+
+// failsLiveness takes no notice of a process that does not answer. A frozen one is to wake again.
+func (p *Pod) failsLiveness(r *testenv.Replica) bool {
+	ctx, cancel := context.WithTimeout(p.world.ctx, 200*time.Millisecond)
+	defer cancel()
+	_, err := testenv.Get(ctx, r.Health+"/livez")
+	_, refused := errors.AsType[*testenv.StatusError](err)
+	return refused
+}
+
+// readLogs notes each process that panicked or printed a credential.
+func (w *World) readLogs() {
+	w.With(func(h *history.History) {
+		for i := range h.Lives {
+			life := &h.Lives[i]
+			log, _ := os.ReadFile(w.logPath(i))
+			for line := range strings.Lines(string(log)) {
+				switch {
+				case slices.ContainsFunc(w.credentials, func(credential string) bool { return strings.Contains(line, credential) }):
+					life.Failure = "printed a credential"
+				case strings.Contains(line, "panicked"), strings.HasSuffix(line, "\n") && !json.Valid([]byte(line)) && !strings.HasPrefix(line, "forgefleet: "):
+					life.Failure = cmp.Or(life.Failure, "printed: "+strings.TrimSpace(line))
+				}
+			}
+		}
+	})
+}
+
+// A Footprint is what a process would leak.
+type Footprint struct {
+	Goroutines, Heap, Watches, Series int
+}
+
+// Footprint measures the pod's process after collecting its garbage.
+func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
+	// What waits in a sync.Pool outlives one collection.
+	for range 2 {
+		if _, err := testenv.Get(ctx, "http://"+p.pprof+"/debug/pprof/heap?gc=1"); err != nil {
+			return f, err
+		}
+	}
+	text, err := testenv.Get(ctx, "http://"+p.metrics+"/metrics")
+	if err != nil {
+		return f, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	for name, family := range families {
+		switch f.Series += len(family.GetMetric()); name {
+		case "go_goroutines":
+			f.Goroutines = int(family.GetMetric()[0].GetGauge().GetValue())
+		case "go_memstats_heap_alloc_bytes":
+			f.Heap = int(family.GetMetric()[0].GetGauge().GetValue())
+		}
+	}
+	f.Watches = p.watches.count()
+	return f, err
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/forgefleet/forgefleet/internal/testenv"
+)
+
+// A cut replaces a piece of the operator's source. It is made in a copy that the compiler gets
+// as an overlay, so the shipped program has no way to turn a safeguard off.
+type cut struct{ file, text, with string }
+
+// safeguards are what can be taken out, to show that the checker notices.
+var safeguards = map[string][]cut{
+	"ownership-check": {
+		{"shard/worker.go", "return time.Now().Before(deadline)", "return !deadline.IsZero()"},
+		{"shard/coordinator.go", "if time.Now().Before(*c.deadline.Load()) {", "if c.deadline.Load() != nil {"},
+		{"ratelimit/gate.go", " && now.Before(g.validUntil)", ""},
+	},
+	"ledger": {
+		{"ratelimit/gate.go", "part*float64(microQPS)/micro", "part*float64(limit)/micro"},
+	},
+	"creation-marker": {
+		{"internal/controller/ownership.go", "return strings.Contains(object.identity().text, p.marker())", "return strings.Contains(object.identity().text, p.marker()) && p.owns()"},
+		{"internal/controller/creation.go", "if len(marked) > 0 {", "if len(marked) < 0 {"},
+	},
+}
+
+func safeguardNames() []string { return slices.Sorted(maps.Keys(safeguards)) }
+
+// build compiles the operator into dir, without the safeguard if one is named.
+func build(ctx context.Context, dir, without string) (program string, _ error) {
+	overlay, err := writeOverlay(dir, safeguards[without])
+	if err != nil {
+		return "", err
+	}
+	return testenv.Build(ctx, dir, "-overlay", overlay)
+}
+
+func writeOverlay(dir string, cuts []cut) (path string, _ error) {
+	root, err := testenv.Root()
+	if err != nil {
+		return "", err
+	}
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for i, c := range cuts {
+		original, altered := filepath.Join(root, c.file), filepath.Join(dir, fmt.Sprintf("cut-%d.go", i))
+		source, err := os.ReadFile(original)
+		if err != nil {
+			return "", err
+		}
+		if strings.Count(string(source), c.text) != 1 {
+			return "", fmt.Errorf("%s no longer has %q exactly once; update loadtest/chaos/safeguards.go", c.file, c.text)
+		}
+		if err := os.WriteFile(altered, []byte(strings.Replace(string(source), c.text, c.with, 1)), 0o600); err != nil {
+			return "", err
+		}
+		overlay.Replace[original] = altered
+	}
+	data, _ := json.Marshal(overlay) // Strings always marshal.
+	path = filepath.Join(dir, "overlay.json")
+	return path, os.WriteFile(path, data, 0o600)
+}
