@@ -14,11 +14,11 @@ import (
 type compactor map[string]client.Object
 
 // compact keeps of a stray only what labelling needs.
-func (c compactor) compact(item any) (any, error) {
+func (c compactor) compact(item client.Object) {
 	switch obj := item.(type) {
 	case *metav1.PartialObjectMetadata:
 		obj.Labels, obj.Annotations, obj.OwnerReferences, obj.ManagedFields = nil, nil, nil, nil
-	case client.Object:
+	default:
 		obj.SetManagedFields(nil)
 		slot := obj.GetLabels()[SlotLabel]
 		if last := c[slot]; last != nil && last != obj {
@@ -28,7 +28,6 @@ func (c compactor) compact(item any) (any, error) {
 		}
 		c[slot] = obj
 	}
-	return item, nil
 }
 
 // share points the fields of one struct at the equal ones of another. It follows no

@@ -19,8 +19,8 @@ func TestCompactedObjectsShareWhatIsEqualAndChangeInNothing(t *testing.T) {
 		}
 		want := obj.DeepCopy()
 		obj.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
-		if got, err := c.compact(obj); err != nil || !reflect.DeepEqual(got, want) {
-			t.Fatalf("got %+v, %v", got, err)
+		if c.compact(obj); !reflect.DeepEqual(obj, want) {
+			t.Fatalf("got %+v", obj)
 		}
 		all = append(all, obj)
 	}

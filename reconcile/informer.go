@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -25,16 +27,13 @@ const (
 // An informer is one watched cache. Unlike a controller-runtime cache, it leaves
 // nothing behind when it stops, which matters because shards come and go.
 type informer struct {
-	store      cache.Indexer
-	controller cache.Controller
-
-	mu sync.Mutex // guards provided
-	// provided stands in for indexProvides in a shard's cache, where a set for each name would take a fifth of the memory.
-	provided map[string]int
+	*store
+	reflector *cache.Reflector
 }
 
-// changeFunc is told of a change after the cache has it. Either object may be nil.
-type changeFunc func(key types.NamespacedName, was, is client.Object)
+// reconnect is how an informer backs off. client-go's own informers end up waiting for as long as a minute,
+// and edits would go unseen for that long after an outage of the API server had ended.
+var reconnect = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 5, Cap: 3 * time.Second}
 
 // newFleetInformer returns one in which objects can be found by what they provide.
 func (k *kind) newFleetInformer(source cache.ListerWatcher, empty runtime.Object, changed changeFunc) *informer {
@@ -52,34 +51,8 @@ func (k *kind) newShardInformer(slots ring.Shard, changed changeFunc) (i *inform
 }
 
 func newInformer(source cache.ListerWatcher, empty runtime.Object, indexes map[string]func(client.Object) []string, changed changeFunc) *informer {
-	object := func(item any) client.Object {
-		if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
-			item = missed.Obj
-		}
-		obj, _ := item.(client.Object)
-		return obj
-	}
-	notify := func(subject any, was, is client.Object) {
-		if name, err := cache.DeletionHandlingObjectToName(subject); err == nil {
-			changed(name.AsNamespacedName(), was, is)
-		}
-	}
-	indexers := cache.Indexers{}
-	for name, names := range indexes {
-		indexers[name] = func(item any) ([]string, error) { return names(object(item)), nil }
-	}
-	store, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: source,
-		ObjectType:    empty,
-		Transform:     compactor{}.compact,
-		Indexers:      indexers,
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(is any) { notify(is, nil, object(is)) },
-			UpdateFunc: func(was, is any) { notify(is, object(was), object(is)) },
-			DeleteFunc: func(was any) { notify(was, object(was), nil) },
-		},
-	})
-	return &informer{store: store.(cache.Indexer), controller: controller, provided: map[string]int{}}
+	s := newStore(indexes, changed)
+	return &informer{s, cache.NewReflectorWithOptions(source, empty, s, cache.ReflectorOptions{Backoff: new(reconnect)})}
 }
 
 // connect gives the kind its clients, and the informer that every replica runs.
@@ -140,55 +113,14 @@ func (f *Fleet) fleetWideInformers() map[*kind]*informer {
 // runInformers starts them in wg, and reports whether all had loaded before giveUp was closed.
 func runInformers(ctx context.Context, giveUp <-chan struct{}, wg *sync.WaitGroup, informers map[*kind]*informer) bool {
 	for _, i := range informers {
-		wg.Go(func() { i.controller.RunWithContext(ctx) })
+		wg.Go(func() { i.reflector.RunWithContext(ctx) })
 	}
 	for _, i := range informers {
 		select {
-		case <-i.controller.HasSyncedChecker().Done():
+		case <-i.loaded:
 		case <-giveUp:
 			return false
 		}
 	}
 	return true
-}
-
-// get returns nil if there is no such object.
-func (i *informer) get(key types.NamespacedName) client.Object {
-	item, _, _ := i.store.GetByKey(cache.NamespacedNameAsObjectName(key).String())
-	obj, _ := item.(client.Object)
-	return obj
-}
-
-func (i *informer) recount(was, is []string) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(is))) {
-		i.provided[name]++
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(was))) {
-		if i.provided[name]--; i.provided[name] == 0 {
-			delete(i.provided, name)
-		}
-	}
-}
-
-func (i *informer) count(name string) int {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return i.provided[name]
-}
-
-func (i *informer) list() []client.Object { return objects(i.store.List()) }
-
-func (i *informer) indexed(index, name string) []client.Object {
-	items, _ := i.store.ByIndex(index, name) // Fails only for an index that does not exist.
-	return objects(items)
-}
-
-func objects(items []any) []client.Object {
-	all := make([]client.Object, len(items))
-	for i, item := range items {
-		all[i] = item.(client.Object)
-	}
-	return all
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/json"
 
 	"github.com/forgefleet/forgefleet/ring"
@@ -65,8 +66,8 @@ func decodeList(body io.Reader, empty runtime.Object) (*metainternal.List, error
 		}
 		obj.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 		list.Items = append(list.Items, obj)
-		_, err := small.compact(obj)
-		return err
+		small.compact(obj.(client.Object))
+		return nil
 	}
 	err := within(func() error {
 		switch field, err := decoder.Token(); {

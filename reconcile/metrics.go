@@ -137,11 +137,11 @@ func (f *Fleet) measureCaches(g *gauges) {
 		if k.shared {
 			scope = "all"
 		}
-		g.add(cached, float64(len(k.fleetWide.store.ListKeys())), scope, k.name)
+		g.add(cached, float64(k.fleetWide.size()), scope, k.name)
 	}
 	for _, s := range f.loadedShards() {
 		for k, cache := range s.caches {
-			g.add(cached, float64(len(cache.store.ListKeys())), s.slots.String(), k.name)
+			g.add(cached, float64(cache.size()), s.slots.String(), k.name)
 		}
 	}
 }

@@ -1,0 +1,143 @@
+package reconcile
+
+import (
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// changeFunc is told of a change after the cache has it. Either object may be nil.
+type changeFunc func(key types.NamespacedName, was, is client.Object)
+
+// A store holds the objects of one cache. One reflector fills it, through the exported methods.
+type store struct {
+	indexer cache.Indexer
+	small   compactor
+	changed changeFunc
+	// loaded is closed once the first list is in.
+	loaded chan struct{}
+
+	mu sync.Mutex // guards provided
+	// provided stands in for indexProvides in a shard's cache, where a set for each name would take a fifth of the memory.
+	provided map[string]int
+}
+
+func newStore(indexes map[string]func(client.Object) []string, changed changeFunc) *store {
+	indexers := cache.Indexers{}
+	for name, names := range indexes {
+		indexers[name] = func(item any) ([]string, error) { return names(item.(client.Object)), nil }
+	}
+	return &store{
+		indexer: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), small: compactor{}, changed: changed,
+		loaded: make(chan struct{}), provided: map[string]int{},
+	}
+}
+
+// Transformer makes the objects of a streamed list small as they arrive.
+func (s *store) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) {
+		s.small.compact(item.(client.Object))
+		return item, nil
+	}
+}
+
+func (s *store) Add(item any) error { return s.Update(item) }
+
+func (s *store) Update(item any) error {
+	is := item.(client.Object)
+	s.small.compact(is)
+	return s.change(client.ObjectKeyFromObject(is), is, func() error { return s.indexer.Update(is) })
+}
+
+func (s *store) Delete(item any) error {
+	return s.change(client.ObjectKeyFromObject(item.(client.Object)), nil, func() error { return s.indexer.Delete(item) })
+}
+
+func (s *store) change(key types.NamespacedName, is client.Object, apply func() error) error {
+	was := s.get(key)
+	if err := apply(); err != nil {
+		return err
+	}
+	s.changed(key, was, is)
+	return nil
+}
+
+// Replace reports only what differs, so that a watch which had to start over stirs up nothing else.
+func (s *store) Replace(items []any, resourceVersion string) error {
+	before := map[types.NamespacedName]client.Object{}
+	for _, was := range s.list() {
+		before[client.ObjectKeyFromObject(was)] = was
+	}
+	for _, item := range items {
+		if is := item.(client.Object); is.GetManagedFields() != nil {
+			s.small.compact(is)
+		}
+	}
+	if err := s.indexer.Replace(items, resourceVersion); err != nil {
+		return err
+	}
+	for _, is := range objects(items) {
+		key := client.ObjectKeyFromObject(is)
+		if was := before[key]; was == nil || was.GetResourceVersion() != is.GetResourceVersion() {
+			s.changed(key, was, is)
+		}
+		delete(before, key)
+	}
+	for key, was := range before {
+		s.changed(key, was, nil)
+	}
+	select {
+	case <-s.loaded:
+	default:
+		close(s.loaded)
+	}
+	return nil
+}
+
+func (*store) Resync() error { return nil }
+
+// get returns nil if there is no such object.
+func (s *store) get(key types.NamespacedName) client.Object {
+	item, _, _ := s.indexer.GetByKey(cache.NamespacedNameAsObjectName(key).String())
+	obj, _ := item.(client.Object)
+	return obj
+}
+
+func (s *store) recount(was, is []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(is))) {
+		s.provided[name]++
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(was))) {
+		if s.provided[name]--; s.provided[name] == 0 {
+			delete(s.provided, name)
+		}
+	}
+}
+
+func (s *store) count(name string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.provided[name]
+}
+
+func (s *store) size() int { return len(s.indexer.ListKeys()) }
+
+func (s *store) list() []client.Object { return objects(s.indexer.List()) }
+
+func (s *store) indexed(index, name string) []client.Object {
+	items, _ := s.indexer.ByIndex(index, name) // Fails only for an index that does not exist.
+	return objects(items)
+}
+
+func objects(items []any) []client.Object {
+	all := make([]client.Object, len(items))
+	for i, item := range items {
+		all[i] = item.(client.Object)
+	}
+	return all
+}
