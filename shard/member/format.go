@@ -25,10 +25,12 @@ const (
 	annotationVersion = "forgefleet.io/version"
 
 	// On member Leases.
-	annotationState  = "forgefleet.io/state"
-	annotationSeat   = "forgefleet.io/seat"
-	annotationReport = "forgefleet.io/report"
-	notePrefix       = "note.forgefleet.io/"
+	annotationState = "forgefleet.io/state"
+	// annotationDuration is the one that counts. People who know other Leases edit the one in the spec.
+	annotationDuration = "forgefleet.io/lease-duration"
+	annotationSeat     = "forgefleet.io/seat"
+	annotationReport   = "forgefleet.io/report"
+	notePrefix         = "note.forgefleet.io/"
 
 	stateDraining = "draining"
 	stateEvicted  = "evicted"
@@ -55,15 +57,39 @@ func isMemberOf(fleet string, lease *coordinationv1.Lease) bool {
 	return lease.Labels[labelKind] == kindMember && lease.Labels[labelFleet] == fleet
 }
 
+// stateOf takes a member for gone only if its Lease says so in both places. One alone may be an edit by hand.
 func stateOf(lease *coordinationv1.Lease) State {
-	switch lease.Annotations[annotationState] {
-	case stateEvicted, stateLeft:
+	switch {
+	case endedByState(lease) && endedByHolder(lease):
 		return Gone
-	case stateDraining:
+	case lease.Annotations[annotationState] == stateDraining:
 		return Draining
 	default:
 		return Active
 	}
+}
+
+func endedByState(lease *coordinationv1.Lease) bool {
+	state := lease.Annotations[annotationState]
+	return state == stateEvicted || state == stateLeft
+}
+
+func endedByHolder(lease *coordinationv1.Lease) bool {
+	return ptr.Deref(lease.Spec.HolderIdentity, "") == ""
+}
+
+func durationOf(lease *coordinationv1.Lease) time.Duration {
+	seconds, err := strconv.ParseInt(lease.Annotations[annotationDuration], 10, 32)
+	if err != nil {
+		seconds = int64(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))
+	}
+	return time.Duration(max(seconds, 0)) * time.Second
+}
+
+// revisionOf counts across the fleet's records: each write has a higher one than any that its writer has seen.
+func revisionOf(lease *coordinationv1.Lease) uint64 {
+	revision, _ := strconv.ParseUint(lease.Annotations[annotationRevision], 10, 63) // The seal vouches for the form.
+	return revision
 }
 
 // recordName gives a record's Lease its name, and splitRecordName reads it back.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"sync"
 	"time"
 
@@ -30,15 +31,28 @@ func (m *Member) Run(ctx context.Context) {
 	defer wg.Wait()
 	wg.Go(func() { m.watch(ctx) })
 
-	var renewAt time.Time
+	var (
+		renewAt time.Time
+		blind   bool // the last list failed
+	)
+	list := func() error {
+		err := m.list(ctx)
+		blind = err != nil && !errors.Is(err, errNotAMember)
+		return err
+	}
 	for m.awaitTurn(ctx, renewAt) {
 		var err error
 		if now := time.Now(); m.takeNews() || !now.Before(renewAt) {
-			renewAt = now.Add(m.opts.Timings.RetryPeriod)
-			err = m.renew(ctx)
+			// A member that could renew but not list would keep its shards, and do nothing with them.
+			if renewAt = now.Add(m.opts.Timings.RetryPeriod); blind && !now.Before(m.View().ValidUntil) {
+				err = list()
+			}
+			if err == nil {
+				err = m.renew(ctx)
+			}
 		}
 		if err == nil {
-			err = m.list(ctx)
+			err = list()
 		}
 		if err == nil || ctx.Err() != nil {
 			continue
@@ -141,8 +155,9 @@ func (m *Member) writeSelf(ctx context.Context, change func(*coordinationv1.Leas
 	}
 }
 
+// continuesIn goes by either sign of an eviction, since the other may have been removed by hand.
 func (id identity) continuesIn(lease *coordinationv1.Lease) bool {
-	return lease != nil && stateOf(lease) != Gone && (id.lease == nil || id.lease.UID == lease.UID)
+	return lease != nil && !endedByState(lease) && !endedByHolder(lease) && (id.lease == nil || id.lease.UID == lease.UID)
 }
 
 // put creates or updates a Lease. An update carries the UID, without which the API
@@ -168,6 +183,7 @@ func (m *Member) describeSelf(lease *coordinationv1.Lease) {
 		AcquireTime:          new(ptr.Deref(lease.Spec.AcquireTime, now)),
 		RenewTime:            &now,
 	}
+	annotate(lease, annotationDuration, strconv.Itoa(int(*lease.Spec.LeaseDurationSeconds)))
 	annotate(lease, annotationSeat, m.opts.Seat)
 	if m.opts.Report != nil {
 		annotate(lease, annotationReport, m.opts.Report())
@@ -221,6 +237,7 @@ func (m *Member) list(ctx context.Context) error {
 		return errNotAMember
 	}
 	view.Self, view.ValidUntil, view.seq = m.self.name, m.self.validUntil, seq
+	m.revisions.check(view, time.Now(), m.peers.longest)
 	nextEvent := m.peers.observe(view, time.Now(), m.opts.Timings.RetryPeriod)
 
 	if m.View().Self != view.Self {

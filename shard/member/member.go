@@ -17,9 +17,10 @@ type Member struct {
 	opts   Options
 	wake   chan struct{}
 
-	// self and peers belong to Run, and to Leave once Run has returned.
-	self  identity
-	peers sightings
+	// These belong to Run, and to Leave once Run has returned.
+	self      identity
+	peers     sightings
+	revisions revisions
 
 	mu         sync.Mutex // guards everything below
 	view       *View

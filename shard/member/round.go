@@ -124,10 +124,9 @@ func (r *Round) write(ctx context.Context, record Record, mark string) bool {
 		lease.Spec.AcquireTime = new(metav1.NowMicro())
 		lease.Spec.LeaseTransitions = new(ptr.Deref(lease.Spec.LeaseTransitions, -1) + 1)
 	}
-	// The API server drops an update that changes nothing, and that would fence nothing.
-	revision, _ := strconv.ParseUint(lease.Annotations[annotationRevision], 10, 64)
 	m.stamp(lease, record.Kind)
-	annotate(lease, annotationRevision, strconv.FormatUint(revision+1, 10))
+	// The API server drops an update that changes nothing, and that would fence nothing.
+	annotate(lease, annotationRevision, strconv.FormatUint(r.revision+1, 10))
 	annotate(lease, annotationData, record.Data)
 	annotate(lease, annotationWait, mark)
 	annotate(lease, annotationSeal, seal(lease))

@@ -48,7 +48,7 @@ type Peer struct {
 
 // A Record is a Lease that says who holds something.
 //
-// One that was edited by hand appears empty, Settling and Unconfirmed.
+// One that was edited by hand, or put back from a copy, appears empty, Settling and Unconfirmed.
 type Record struct {
 	// Kind, which has no hyphen, and Name identify the record.
 	Kind, Name string
@@ -80,6 +80,8 @@ type View struct {
 
 	records []Record
 	seq     uint64
+	// revision is the highest that this member has seen of any record.
+	revision uint64
 }
 
 // Records returns the records of one kind, by name.
@@ -116,7 +118,7 @@ func parsePeer(lease *coordinationv1.Lease) Peer {
 		State:         stateOf(lease),
 		Notes:         map[string]string{},
 		Report:        lease.Annotations[annotationReport],
-		LeaseDuration: time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second,
+		LeaseDuration: durationOf(lease),
 		RenewedAt:     ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time,
 		lease:         lease,
 	}
@@ -131,14 +133,17 @@ func parsePeer(lease *coordinationv1.Lease) Peer {
 func parseRecord(kind, name string, lease *coordinationv1.Lease) Record {
 	r := Record{Kind: kind, Name: name, lease: lease}
 	if lease.Annotations[annotationSeal] != seal(lease) {
-		r.damaged, r.Settling, r.Unconfirmed = true, true, true
-		return r
+		return r.distrusted()
 	}
 	r.Holder = ptr.Deref(lease.Spec.HolderIdentity, "")
 	if r.Settling = r.tooNew(); !r.Settling {
 		r.Data = lease.Annotations[annotationData]
 	}
 	return r
+}
+
+func (r Record) distrusted() Record {
+	return Record{Kind: r.Kind, Name: r.Name, Settling: true, Unconfirmed: true, lease: r.lease, damaged: true}
 }
 
 func (r Record) tooNew() bool {

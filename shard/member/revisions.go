@@ -1,0 +1,38 @@
+package member
+
+import (
+	"maps"
+	"time"
+)
+
+// revisions tells a record that was put back from an older copy, whose seal is as good as ever.
+type revisions struct {
+	highest uint64
+	byName  map[string]seenRevision
+}
+
+type seenRevision struct {
+	revision uint64
+	at       time.Time
+}
+
+// check distrusts the view's records that are older than ones seen before. It remembers
+// one that has vanished for as long as its holder could still be at work.
+func (r *revisions) check(view *View, now time.Time, longestLease time.Duration) {
+	if r.byName == nil {
+		r.byName = map[string]seenRevision{}
+	}
+	for i, record := range view.records {
+		seen := r.byName[record.lease.Name]
+		switch revision := revisionOf(record.lease); {
+		case record.damaged:
+		case revision < seen.revision && !record.tooNew():
+			view.records[i] = record.distrusted()
+		default:
+			seen.revision, r.highest = revision, max(r.highest, revision)
+		}
+		r.byName[record.lease.Name] = seenRevision{seen.revision, now}
+	}
+	maps.DeleteFunc(r.byName, func(_ string, seen seenRevision) bool { return now.Sub(seen.at) > 2*longestLease })
+	view.revision = r.highest
+}
