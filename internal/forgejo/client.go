@@ -125,7 +125,8 @@ type object interface{ identified() bool }
 
 func decode[Out any](method, path string, r reply) (Out, error) {
 	var out Out
-	if _, ignored := any(out).(none); ignored {
+	// A login page in place of a reply must not pass for a write that was done.
+	if _, ignored := any(out).(none); ignored && (len(r.body) == 0 || json.Valid(r.body)) {
 		return out, nil
 	}
 	err := json.Unmarshal(r.body, &out)

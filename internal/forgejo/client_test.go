@@ -97,6 +97,28 @@ func TestBadReplies(t *testing.T) {
 	}
 }
 
+func TestLoginPageIsNoSuccessfulWrite(t *testing.T) {
+	for body, done := range map[string]bool{"": true, `{"id":1}`: true, "<!DOCTYPE html><title>Sign in</title>": false} {
+		c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) })
+		if err := c.DeleteRepository(t.Context(), "acme", "site"); (err == nil) != done {
+			t.Errorf("with the reply %q: got %v", body, err)
+		}
+	}
+}
+
+func TestFormerNameOfADeletedOrganizationIsFree(t *testing.T) {
+	for _, tc := range []struct {
+		status int
+		body   string
+		free   bool
+	}{{404, "user does not exist", true}, {500, "unable to get user", true}, {404, "404 page not found", false}, {500, "user does not exist", false}, {502, "", false}} {
+		c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, tc.body, tc.status) })
+		if _, err := c.Account(t.Context(), "acme"); forgejo.IsRedirect(err) != tc.free || tc.free && forgejo.IsUnknownRoute(err) {
+			t.Errorf("%+v: got %v", tc, err)
+		}
+	}
+}
+
 func TestStalledBodyTimesOut(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()

@@ -23,7 +23,9 @@ type Error struct {
 
 	// fromAPI means that the API itself answered, and not a proxy or its own router.
 	fromAPI bool
-	cause   error
+	// dangling means that the name redirects to an account that has been deleted.
+	dangling bool
+	cause    error
 }
 
 func (e *Error) Error() string {
@@ -56,7 +58,9 @@ func IsNotFound(err error) bool {
 }
 
 // IsUnknownRoute reports whether the server lacks the call, as opposed to the object.
-func IsUnknownRoute(err error) bool { return StatusOf(err) == http.StatusNotFound && !IsNotFound(err) }
+func IsUnknownRoute(err error) bool {
+	return StatusOf(err) == http.StatusNotFound && !IsNotFound(err) && !IsRedirect(err)
+}
 
 // IsSettled reports whether the server is surely done with a call that failed. A proxy's
 // 502 or 504 only says that the proxy has stopped waiting.
@@ -66,7 +70,14 @@ func IsSettled(err error) bool {
 }
 
 // IsRedirect reports whether the reply was a redirect, as for a name from before a rename.
-func IsRedirect(err error) bool { return StatusOf(err)/100 == 3 }
+func IsRedirect(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && (e.Status/100 == 3 || e.dangling)
+}
+
+// danglingReplies are plain text. An organization's former names outlive it, and answer so until somebody
+// takes them: Gitea 1.25 with the first, and earlier versions with the second.
+var danglingReplies = map[int]string{http.StatusNotFound: "user does not exist", http.StatusInternalServerError: "unable to get user"}
 
 func refusal(method, path string, r reply, secrets []string) *Error {
 	e := &Error{Method: method, Path: path, Status: r.status}
@@ -80,6 +91,8 @@ func refusal(method, path string, r reply, secrets []string) *Error {
 		if to, err := url.Parse(r.header.Get("Location")); err == nil {
 			e.Message = tidy("to "+(&url.URL{Scheme: to.Scheme, Host: to.Host, Path: to.Path}).String(), secrets)
 		}
+	case len(r.body) > 1 && strings.TrimSuffix(string(r.body), "\n") == danglingReplies[r.status]:
+		e.dangling, e.Message = true, "this is a former name of an account that has been deleted"
 	case json.Unmarshal(r.body, &body) == nil && body.Message != nil:
 		e.fromAPI = body.URL != nil
 		e.Message = tidy(strings.Join(append([]string{*body.Message}, body.Errors...), ": "), secrets)

@@ -64,6 +64,17 @@ func TestOrganizationRename(t *testing.T) {
 	x.stalled(org, v1alpha1.ReasonNotApplied, "name")
 }
 
+// The server keeps the redirect from the former name, which then leads nowhere.
+func TestOrganizationThatWasRenamedAndDeletedHoldsUpNothing(t *testing.T) {
+	x := newTenant(t)
+	org := x.applyReady("Organization", "~-old", "deletionPolicy: Delete")
+	team := x.applyReady("Team", "crew", "organizationRef: {remoteName: ~-old}, deletionPolicy: Delete")
+	x.change(org, "name: ~-new")
+	x.delete(org)
+	x.delete(team)
+	x.applyReady("Organization", "~-old", "description: again")
+}
+
 func TestOrganizationCannotTakeAUsersName(t *testing.T) {
 	x := parallelTenant(t).withInstance()
 	x.stalled(x.createOrganization(testenv.AdminUser, `{"adoptionPolicy":"IfExists"}`), v1alpha1.ReasonAlreadyExists, "a user")
