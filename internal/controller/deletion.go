@@ -44,7 +44,7 @@ func (p *pass) finalize(ctx context.Context) error {
 			return err
 		}
 		err := p.retireAll(ctx, policy)
-		if err == nil && policy == v1alpha1.DeletionDelete && p.credential != nil {
+		if err == nil && policy == v1alpha1.DeletionDelete && p.credential != nil && !p.leftAlone {
 			err = secrets.Remove(ctx, p.kube, p.secretOwner(), p.secretsToRemove())
 		}
 		switch cause := problemOf(err); {
@@ -122,11 +122,13 @@ func (p *pass) findForDeletion(ctx context.Context, policy v1alpha1.DeletionPoli
 	}
 	switch object, err := p.findOwn(ctx); {
 	case isMismatch(err):
+		p.leftAlone = true
 		p.event(corev1.EventTypeWarning, v1alpha1.ReasonIdentityMismatch,
 			"the id of %s %s belongs to another one now, which was left alone", p.kind.noun, p.status.RemoteName)
 	case !absent(err):
 		return object, err
 	case policy != v1alpha1.DeletionOrphan && (!p.seesEverything() || p.status.Server != p.api.URL):
+		p.leftAlone = true
 		p.event(corev1.EventTypeWarning, v1alpha1.ReasonNotFound, "deletionPolicy %s was not carried out: the instance's token finds no %s %s, "+
 			"which may still exist at %s", policy, p.kind.noun, p.status.RemoteName, p.status.Server)
 	}

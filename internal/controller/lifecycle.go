@@ -67,6 +67,8 @@ type pass struct {
 	usingConsent string
 	// replacing means that a new object would be the successor of the recorded one.
 	replacing bool
+	// leftAlone means that a deletion could not get at an object which may still exist, and whose credential may be in use.
+	leftAlone bool
 }
 
 func (l lifecycle[T]) begin(obj T) *pass {

@@ -79,7 +79,10 @@ func TestTokenKeepsToItsOwn(t *testing.T) {
 	x.resync(a)
 	x.stalled(a, v1alpha1.ReasonIdentityMismatch)
 	x.wrote(began)
-	x.delete(a)
+	// Its token is left alone, and so is the Secret that somebody may be using it from.
+	if x.delete(a); x.secret("a-forgejoaccesstoken")["token"] == "" {
+		t.Error("the Secret has no token")
+	}
 
 	// Somebody else gets its user's name.
 	x.byHand(http.MethodPost, "/admin/users/~-ada/rename", "new_username: ~-eve")
