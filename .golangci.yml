@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [bench, e2e]
+  build-tags: [bench, chaos, e2e]
 linters:
   default: standard
   enable:
@@ -36,7 +36,7 @@ linters:
   exclusions:
     rules:
       # Tests, and the code that runs servers for them, start programs and read files by name.
-      - path: (_test\.go$|^internal/testenv/|^hack/)
+      - path: (_test\.go$|^internal/testenv/|^loadtest/chaos/|^hack/)
         linters: [gosec]
 formatters:
   enable: [gofmt, goimports]

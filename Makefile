@@ -12,6 +12,7 @@ LOADTEST ?= loadtest/scenarios/quick.yaml
 
 # Flags for make chaos, such as CHAOS='--seed 7'.
 CHAOS ?=
+FUZZTIME ?= 20s
 
 # The image's name, and its platforms. The tag defaults to the one that the chart looks for.
 IMAGE ?= ghcr.io/forgefleet/forgefleet:$(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
@@ -84,13 +85,19 @@ chaos: servers ## Inject faults into real replicas, and check the seven promises
 	@go build -o bin/chaos ./loadtest/chaos
 	@exec bin/chaos $(CHAOS)
 
+chaos-test: servers ## Run a short chaos run, the known faults, the checker's own test and 500 handovers
+	go test -tags chaos -timeout 20m -parallel 2 -count=1 $(TESTFLAGS) ./loadtest/chaos
+
+fuzz: ## Fuzz every parser for FUZZTIME each; the first time compiles everything again
+	@hack/fuzz.sh $(FUZZTIME)
+
 bench: servers ## Measure lending, fairness and failing objects on a fleet of four; takes about 25 minutes
 	go test -tags bench -timeout 60m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration
 
 lint: ## Run golangci-lint and go vet
 	@hack/install-tools.sh golangci-lint
 	$(BIN)/golangci-lint run
-	go vet -tags bench,e2e ./...
+	go vet -tags bench,chaos,e2e ./...
 	for module in dashboards image; do (cd hack/tools/$$module && $(CURDIR)/$(BIN)/golangci-lint run && go vet ./...) || exit; done
 
 generate: helm ## Regenerate the CRDs, the deep-copy code, the dashboards and the generated docs

@@ -18,8 +18,10 @@ func (o outcome) headline(took time.Duration) string {
 	var t tally
 	t.add(o)
 	result := "no violation"
-	if o.failed() {
+	if len(o.Violations) > 0 {
 		result = fmt.Sprintf("FAILED with %d violations", len(o.Violations))
+	} else if o.err != nil {
+		result = "FAILED before its end"
 	}
 	return fmt.Sprintf("seed %d: %s; %d faults, %d edits and %d requests in %s", o.seed, result, t.faults, t.edits, t.requests, took.Round(time.Second))
 }

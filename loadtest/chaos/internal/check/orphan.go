@@ -46,9 +46,9 @@ func (c *checker) noOrphan() {
 
 		working := map[string]time.Time{}
 		for _, lease := range call.Listed {
-			// A member that renews its Lease but gets no list can do nothing.
+			// A member that renews its Lease but gets no list can work only until its deadline.
 			if life, known := lifeOf[lease.Name]; known {
-				if working[lease.Name] = observers[life].listedAt.Add(c.Lives[life].Timings.RetryPeriod + prompt); lease.Renewed.Before(working[lease.Name]) {
+				if working[lease.Name] = observers[life].listedAt.Add(c.Lives[life].Timings.RenewDeadline); lease.Renewed.Before(working[lease.Name]) {
 					working[lease.Name] = lease.Renewed
 				}
 			}

@@ -43,7 +43,10 @@ var processFaults = []kind{
 	}},
 	{name: "odd-flags", inject: onPod(func(t *turn) error {
 		t.pod.Terminate()
-		return t.pod.Start(world.Flags{Timings: member.DefaultTimings(), Workers: oneOf(t.rand, 2, 8), Shards: 256, KubeQPS: 20})
+		timings := oneOf(t.rand, member.DefaultTimings(),
+			member.Timings{LeaseDuration: 3 * time.Second, RenewDeadline: 2 * time.Second, RetryPeriod: 300 * time.Millisecond},
+			member.Timings{LeaseDuration: 6 * time.Second, RenewDeadline: 5 * time.Second, RetryPeriod: 3 * time.Second})
+		return t.pod.Start(world.Flags{Timings: timings, Workers: oneOf(t.rand, 2, 8), Shards: 256, KubeQPS: 20})
 	})},
 }
 

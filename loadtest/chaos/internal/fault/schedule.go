@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/history"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/workload"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/world"
@@ -42,7 +43,7 @@ func Names() (names []string) {
 // A step is one fault of a schedule.
 type step struct {
 	kind
-	// after is the time since the step before, and seed decides the fault's victim and length.
+	// after is the least time since the step before, and seed decides the fault's victim and length.
 	after time.Duration
 	seed  uint64
 }
@@ -65,7 +66,7 @@ func schedule(seed uint64, only []string) iter.Seq[step] {
 			for _, i := range r.Perm(len(deck)) {
 				s := step{kind: deck[i], seed: r.Uint64()}
 				if r.IntN(3) > 0 {
-					s.after = time.Second + time.Duration(r.Int64N(int64(4*time.Second)))
+					s.after = time.Second + time.Duration(r.Int64N(int64(2*time.Second)))
 				}
 				if !yield(s) {
 					return
@@ -100,7 +101,9 @@ func (in *Injector) Run(ctx context.Context, seed uint64, faults int) error {
 				if left--; s.rare {
 					return &s
 				}
-				world.Sleep(ctx, s.after)
+				if s.after > 0 {
+					in.pause(ctx, s.after)
+				}
 				start(s)
 			}
 			return nil
@@ -120,6 +123,19 @@ func (in *Injector) Run(ctx context.Context, seed uint64, faults int) error {
 		}
 	}
 	return nil
+}
+
+// pause also waits, for a while, until the fleet gets something done. Faults that meet only a fleet which stands still prove little.
+func (in *Injector) pause(ctx context.Context, least time.Duration) {
+	var seen int
+	in.World.With(func(h *history.History) { seen = len(h.Requests) })
+	world.Sleep(ctx, least)
+	_ = testenv.Await(ctx, 8*time.Second, func() (err error) {
+		in.World.With(func(h *history.History) {
+			err = expect(slices.ContainsFunc(h.Requests[seen:], func(r history.Request) bool { return r.IsWrite() && r.Status/100 == 2 && time.Since(r.From) < least }))
+		})
+		return err
+	})
 }
 
 // underLoad runs the workload while deal starts faults, and until those are over.

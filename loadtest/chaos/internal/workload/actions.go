@@ -95,11 +95,15 @@ func (l *Workload) changeOne(ctx context.Context, verb string, alter change) err
 	return l.update(ctx, verb, obj, alter)
 }
 
-// guarded reports whether all have the finalizer. Deleting one that has lost it would leave its object behind.
+// guarded reports whether deleting the resources would delete their objects. One that has lost its finalizer,
+// or has yet to adopt its object, rightly leaves that behind.
 func (l *Workload) guarded(ctx context.Context, objects ...client.Object) (bool, error) {
 	for _, obj := range objects {
 		if err := l.read(ctx, obj); err != nil || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 			return false, err
+		}
+		if repo, ok := obj.(*v1alpha1.ForgejoRepository); ok && repo.Spec.AdoptionPolicy == v1alpha1.AdoptIfExists && repo.Status.Origin != v1alpha1.OriginAdopted {
+			return false, nil
 		}
 	}
 	return true, nil

@@ -16,7 +16,7 @@ import (
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/world"
 )
 
-// The instance's settings. Resyncs alone ask for more than the budget, so the cap always binds.
+// The instance's settings. Resyncs alone ask for more than their part of the budget.
 const (
 	QPS              = 50
 	Burst            = 10
@@ -31,7 +31,7 @@ func (l *Workload) install(ctx context.Context) error {
 	}
 	instance := &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: v1alpha1.ForgejoInstanceSpec{
 		Tenancy: v1alpha1.TenancyOpen, ResyncPeriod: &metav1.Duration{Duration: ResyncPeriod},
-		RateLimit:  v1alpha1.RateLimit{QPS: QPS, Burst: Burst, ResyncPercent: 80},
+		RateLimit:  v1alpha1.RateLimit{QPS: QPS, Burst: Burst, ResyncPercent: 60},
 		Migrations: v1alpha1.MigrationLimits{Timeout: &metav1.Duration{Duration: migrationTimeout}},
 	}}
 	pointAt(history.Server)(&instance.Spec)

@@ -72,7 +72,10 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 		repo.Spec.Collaborators = &[]v1alpha1.Collaborator{{UserRef: *refer("user", tenant), Permission: "write"}}
 		repo.Spec.BranchProtections = &[]v1alpha1.BranchProtection{{RuleName: "main"}}
 	case 2:
-		repo.Spec.Init = &v1alpha1.RepositoryInit{}
+		// Commits cost the server more than all the rest.
+		if n%5 == 4 {
+			repo.Spec.Init = &v1alpha1.RepositoryInit{}
+		}
 	}
 	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
 	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace

@@ -83,13 +83,13 @@ func (l *Workload) Close() {
 	}
 }
 
-// Run does something a few times a second until stop is closed.
+// Run does something about twice a second until stop is closed.
 func (l *Workload) Run(ctx context.Context, stop <-chan struct{}) error {
 	for {
 		select {
 		case <-stop:
 			return nil
-		case <-time.After(400 * time.Millisecond):
+		case <-time.After(600 * time.Millisecond):
 		}
 		if err := l.alone(ctx, l.step); err != nil {
 			return err

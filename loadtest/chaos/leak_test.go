@@ -1,0 +1,90 @@
+//go:build chaos
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/fault"
+	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/workload"
+	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/world"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+type footprints struct {
+	pods   [2]world.Footprint
+	leases int
+}
+
+// Two replicas stay, and a third comes and goes, in good order or by a crash. Resyncs go on meanwhile.
+func TestHandoversLeaveNothingBehind(t *testing.T) {
+	const shards, handovers = 64, 500
+	expectClean(t, play(t, "", func(ctx context.Context, r *run) error {
+		t.Run("500", func(t *testing.T) {
+			third := r.Pods[2]
+			third.Terminate()
+			must(t, r.Reshard(ctx, shards))
+			r.level(t)
+			// Each gets to hold everything once, and so has met every kind of work.
+			for i := range 2 {
+				thaw := r.Pods[i].Freeze()
+				_, err := r.AwaitLevel(ctx, shards, r.Pods[1-i].Replica())
+				must(t, err, r.awaitRound(ctx))
+				thaw()
+				r.level(t)
+			}
+			before, since := r.footprints(t, shards, nil), time.Now()
+
+			must(t, r.load.Configure(ctx, func(spec *v1alpha1.ForgejoInstanceSpec) {
+				spec.ResyncPeriod = &metav1.Duration{Duration: workload.ResyncPeriod}
+			}))
+			for round := 0; r.moved(since) < handovers; round++ {
+				must(t, third.Start(fault.RandomFlags(r.rand)))
+				if r.level(t); round%4 == 3 {
+					third.Kill()
+				}
+				third.Terminate()
+				r.level(t)
+			}
+			after := r.footprints(t, shards, &before)
+			t.Logf("after %d handovers:\nbefore %+v\nafter  %+v", r.moved(since), before, after)
+		})
+		return r.recover(ctx, world.Patience)
+	}))
+}
+
+// footprints measures a fleet at rest, once it has no more Leases than it needs and no more of anything than it had.
+func (r *run) footprints(t *testing.T, shards int, had *footprints) (now footprints) {
+	t.Helper()
+	ctx := t.Context()
+	must(t, r.stopResyncs(ctx), world.Persist(ctx, func() (err error) {
+		var leases coordinationv1.LeaseList
+		if err := r.Client.List(ctx, &leases, client.InNamespace(testenv.Namespace)); err != nil {
+			return err
+		}
+		if now.leases = len(leases.Items); now.leases != shards+len(now.pods)+1 {
+			return fmt.Errorf("there are %d Leases", now.leases)
+		}
+		for i := range now.pods {
+			if now.pods[i], err = r.Pods[i].Footprint(ctx); err != nil {
+				return err
+			} else if had == nil {
+				continue
+			}
+			// Maps and buffers keep the size that they once needed.
+			if is, was := now.pods[i], had.pods[i]; is.Goroutines > was.Goroutines || is.Watches != was.Watches || is.Series != was.Series || is.Heap > was.Heap*11/10 {
+				return fmt.Errorf("pod %d had %+v, and has %+v", i, was, is)
+			}
+		}
+		return err
+	}))
+	return now
+}
