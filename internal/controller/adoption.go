@@ -20,6 +20,9 @@ import (
 // The claim is written before the claims are listed. Of two adopters at least one thus
 // sees the other, and whoever sees another withdraws. A tie is never broken: the other
 // may have seen nobody and gone ahead. The back-off's jitter sorts them out.
+//
+// The win is stored before it is used, which proves that the claim still stands. The
+// withdrawal of an earlier, interrupted pass may have landed since the status was read.
 func (p *pass) adopt(ctx context.Context, object remote) error {
 	id := object.identity()
 	if p.spec.AdoptionPolicy != v1alpha1.AdoptIfExists {
@@ -52,6 +55,9 @@ func (p *pass) adopt(ctx context.Context, object remote) error {
 	p.status.Origin = v1alpha1.OriginAdopted
 	if err := object.assume(ctx); err != nil {
 		p.status.RemoteIdentity = v1alpha1.RemoteIdentity{}
+		return err
+	}
+	if err := p.reporter.store(ctx); err != nil {
 		return err
 	}
 	p.event(corev1.EventTypeNormal, "Adopted", "%s %s is now managed by this resource", p.kind.noun, id.name)

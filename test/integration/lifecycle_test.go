@@ -159,6 +159,20 @@ func TestRacingAdoptersEndWithOneOwner(t *testing.T) {
 	}
 }
 
+// A mere claim can still be withdrawn, and then a rival would write too.
+func TestAdopterStoresItsWinBeforeItWrites(t *testing.T) {
+	x := newTenant(t)
+	x.makeForeign()
+	held := x.hold(testenv.Request.IsWrite)
+	repo := x.createRepository("site", `{"adoptionPolicy":"IfExists","description":"ours"}`)
+	held.await(1)
+	if check(t, x.reload(repo)); repo.Status.Origin != v1alpha1.OriginAdopted {
+		t.Errorf("it wrote while its origin was %q", repo.Status.Origin)
+	}
+	held.release()
+	x.ready(repo)
+}
+
 func TestObserve(t *testing.T) {
 	x := newTenant(t)
 	began := time.Now()
