@@ -27,10 +27,20 @@ type entry struct {
 // parseBook reports whether data is a book. One that is not comes back empty.
 func parseBook(data string) (book, bool) {
 	var b book
-	if err := json.Unmarshal([]byte(data), &b); err != nil || b.Entries == nil {
+	if err := json.Unmarshal([]byte(data), &b); err != nil || !b.plausible() {
 		return book{Entries: map[string]entry{}}, false
 	}
 	return b, true
+}
+
+// plausible reports whether a member could have written the book.
+func (b book) plausible() bool {
+	for _, e := range b.Entries {
+		if e.Limit != e.Limit.bounded() || e.Grant != e.Grant.bounded() || slices.Min(e.Demand[:]) < 0 {
+			return false
+		}
+	}
+	return b.Entries != nil && (b.Brake == nil || b.Brake.Part >= 0 && b.Brake.Part <= 1)
 }
 
 func (b book) String() string {

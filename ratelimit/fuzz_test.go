@@ -23,6 +23,9 @@ func FuzzLedger(f *testing.F) {
 	f.Add(`{"server":"s","members":{"a":{"limit":{"microQPS":3300000,"burst":50},"grant":{"microQPS":1650000,"burst":25,"inFlight":3},"demand":[1,2,3,4,5]}},` +
 		`"brake":{"id":"x","pauseMillis":1000,"holdMillis":2000,"part":0.5}}`)
 	f.Add(`{"members":{"self":{"limit":{"microQPS":1,"burst":1,"writeMicroQPS":1,"periodicMicroQPS":1},"grant":{"microQPS":1}},"b":{}}}`)
+	f.Add(`{"members":{"a":{"limit":{"microQPS":-1000,"burst":-1}}}}`)
+	f.Add(`{"members":{"a":{"limit":{"microQPS":9,"burst":9},"grant":{"microQPS":-9}}},"brake":{"id":"x","holdMillis":1000,"part":-1}}`)
+	f.Add(`{"members":{},"brake":{"id":"x","pauseMillis":9223372036854775807,"holdMillis":1000,"part":2}}`)
 	f.Fuzz(func(t *testing.T, data string) {
 		b, _ := parseBook(data)
 		if again, intact := parseBook(b.String()); !intact || again.String() != b.String() {

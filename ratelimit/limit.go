@@ -31,12 +31,17 @@ type amount struct {
 	InFlight         int64 `json:"inFlight,omitempty"`
 }
 
-const micro = 1e6
+const micro, mostQPS = 1e6, 1e8
 
-func microOf(qps float64) int64 { return int64(math.Round(min(qps, 1e8) * micro)) }
+func microOf(qps float64) int64 { return int64(math.Round(min(qps, mostQPS) * micro)) }
 
 func amountOf(l Limit) amount {
-	return amount{microOf(l.QPS), int64(l.Burst), microOf(l.WriteQPS), microOf(l.PeriodicQPS), int64(l.InFlight)}
+	return amount{microOf(l.QPS), int64(l.Burst), microOf(l.WriteQPS), microOf(l.PeriodicQPS), int64(l.InFlight)}.bounded()
+}
+
+// bounded returns an amount that is not negative, and small enough to add up.
+func (a amount) bounded() amount {
+	return a.with(a, func(a, _ int64) int64 { return max(0, min(a, mostQPS*micro)) })
 }
 
 func (a amount) limit() Limit {

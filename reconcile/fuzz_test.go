@@ -13,6 +13,8 @@ import (
 // Whatever another member reports, the fleet's status has figures that the pool can work with.
 func FuzzReport(f *testing.F) {
 	f.Add(`{"shards":{"000-007":{"objects":3,"edits":1,"through":1767268830000,"at":1767268830000},"x":null},"servers":{"s":{"due":1.5,"resyncs":40,"requests":90,"otherQPS":2}}}`)
+	f.Add(`{"servers":{"s":{"due":1e308,"resyncs":1e308,"requests":1e308}}}`)
+	f.Add(`{"servers":{"s":{"otherQPS":-1}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		peer := member.Peer{State: member.Active, Report: text}
 		for server, demand := range statusOf(&member.View{Members: map[string]member.Peer{"a": peer, "b": peer}}).Demands {

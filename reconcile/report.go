@@ -39,6 +39,9 @@ func parseReport(text string) (r report) {
 		return report{}
 	}
 	maps.DeleteFunc(r.Shards, func(_ string, s *shardReport) bool { return s == nil })
+	maps.DeleteFunc(r.Servers, func(_ string, s serverReport) bool {
+		return min(s.Due, s.Resyncs, s.Requests, s.OtherQPS) < 0 || max(s.Due, s.Resyncs, s.Requests, s.OtherQPS) > 1e18
+	})
 	return r
 }
 

@@ -28,6 +28,7 @@ func TestNormalizeURL(t *testing.T) {
 		"http://git.example.com:80//":         "http://git.example.com",
 		"http://git.example.com:443/Sub/":     "http://git.example.com:443/Sub",
 		"http://[::1]:3000/a%20b/api/v1":      "http://[::1]:3000/a%20b",
+		"http://git.example.com:080":          "http://git.example.com",
 		"git.example.com":                     "",
 		"ssh://git.example.com":               "",
 		"https://":                            "",

@@ -10,7 +10,10 @@ import (
 
 // An address has one spelling, or two instances of one server would have a budget each.
 func FuzzServerURL(f *testing.F) {
-	for _, address := range []string{"https://git.example.com", " HTTPS://Git.Example.com:443/forge/api/v1/ ", "http://[::1]:3000/a%2Fb", "http://me:pw@host/?q#f"} {
+	for _, address := range []string{
+		"https://git.example.com", " HTTPS://Git.Example.com:443/forge/api/v1/ ", "http://[::1]:3000/a%2Fb", "http://me:pw@host/?q#f",
+		"http://host/api/v1/api/v1", "http://host:080", "http://[fe80::1%25eth0]",
+	} {
 		f.Add(address)
 	}
 	f.Fuzz(func(t *testing.T, address string) {

@@ -1,6 +1,7 @@
 package forgejo
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -20,11 +22,14 @@ func NormalizeURL(address string) (string, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return "", errors.New("it must be an http or https address such as https://git.example.com, with no credentials, query or fragment")
 	}
-	host := strings.TrimSuffix(strings.ToLower(u.Host), ":")
-	host = strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-	path := strings.TrimRight(strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/api/v1"), "/")
-	return u.Scheme + "://" + host + path, nil
+	host := strings.TrimSuffix(strings.ToLower(u.Host), ":"+u.Port())
+	if port := strings.TrimLeft(u.Port(), "0"); u.Port() != "" && port != map[string]string{"http": "80", "https": "443"}[u.Scheme] {
+		host += ":" + cmp.Or(port, "0")
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: host}).String() + apiSuffix.ReplaceAllString(u.EscapedPath(), ""), nil
 }
+
+var apiSuffix = regexp.MustCompile(`(/api/v1|/)+$`)
 
 // A Transport sends requests with a time limit. The limit is here, below the request
 // budget, so that the wait for a token does not count against it.
