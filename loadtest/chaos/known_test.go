@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -148,17 +149,20 @@ func burstLosesNoLease(t *testing.T, r *run) {
 	must(t, p.Start(fault.RandomFlags(r.rand)))
 }
 
-// Both write their claims before either sees the other's.
+// Each has seen no claim before either writes its own.
 func oneOfTwoManagesARepository(t *testing.T, r *run) {
 	ctx := t.Context()
 	r.level(t)
+	var claims atomic.Int32
 	both := make(chan struct{})
 	defer r.Intercept(func(x *world.Exchange) bool {
 		if x.Call != nil && strings.Contains(x.Call.Path, history.Contested) && strings.HasSuffix(x.Call.Path, "/status") {
+			if claims.Add(1) == 2 {
+				close(both)
+			}
 			select {
-			case both <- struct{}{}:
 			case <-both:
-			case <-time.After(2 * time.Second):
+			case <-time.After(5 * time.Second):
 			}
 		}
 		return false

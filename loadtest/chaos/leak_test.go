@@ -5,10 +5,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -16,12 +18,11 @@ import (
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/fault"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/workload"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/world"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 type footprints struct {
-	pods   [2]world.Footprint
-	leases int
+	Pods   [2]world.Footprint
+	Leases int
 }
 
 // Two replicas stay, and a third comes and goes, in good order or by a crash. Resyncs go on meanwhile.
@@ -70,18 +71,20 @@ func (r *run) footprints(t *testing.T, shards int, had *footprints) (now footpri
 		if err := r.Client.List(ctx, &leases, client.InNamespace(testenv.Namespace)); err != nil {
 			return err
 		}
-		if now.leases = len(leases.Items); now.leases != shards+len(now.pods)+1 {
-			return fmt.Errorf("there are %d Leases", now.leases)
+		if now.Leases = len(leases.Items); now.Leases != shards+len(now.Pods)+1 {
+			return fmt.Errorf("there are %d Leases", now.Leases)
 		}
-		for i := range now.pods {
-			if now.pods[i], err = r.Pods[i].Footprint(ctx); err != nil {
+		for i := range now.Pods {
+			if now.Pods[i], err = r.Pods[i].Footprint(ctx); err != nil {
 				return err
 			} else if had == nil {
 				continue
 			}
+			is, was := now.Pods[i], had.Pods[i]
+			added := slices.DeleteFunc(slices.Clone(is.Series), func(series string) bool { return slices.Contains(was.Series, series) })
 			// Maps and buffers keep the size that they once needed.
-			if is, was := now.pods[i], had.pods[i]; is.Goroutines > was.Goroutines || is.Watches != was.Watches || is.Series != was.Series || is.Heap > was.Heap*11/10 {
-				return fmt.Errorf("pod %d had %+v, and has %+v", i, was, is)
+			if is.Goroutines > was.Goroutines || is.Watches != was.Watches || len(added) > 0 || is.Heap > was.Heap*11/10 {
+				return fmt.Errorf("pod %d had %s, and has %s; new are %s", i, was, is, added)
 			}
 		}
 		return err

@@ -74,11 +74,11 @@ func TestCheckerObjectsWithout(t *testing.T) {
 			return r.awaitRound(ctx)
 		}, check.OneOwner, "which it did not hold"},
 		"ledger": {func(ctx context.Context, r *run) error {
-			if err := r.load.EditAll(ctx); err != nil {
+			if err := r.recover(ctx, world.Patience); err != nil {
 				return err
 			}
-			return r.awaitRound(ctx)
-		}, check.StrictCap, "requests more than 50 a second"},
+			return r.backlog(ctx)
+		}, check.StrictCap, "requests more than 12 a second"},
 		"creation-marker": {func(ctx context.Context, r *run) error {
 			if err := r.killInCreation(ctx); err != nil {
 				return err

@@ -141,12 +141,12 @@ func (r *run) backlog(ctx context.Context) error {
 	if err := setLimit(qps); err != nil {
 		return err
 	}
-	var binds time.Time
+	var longest time.Duration
 	for _, p := range r.Pods[:world.Replicas] {
-		if at := time.Now().Add(p.Flags().Timings.LeaseDuration); at.After(binds) {
-			binds = at
-		}
+		longest = max(longest, p.Flags().Timings.LeaseDuration)
 	}
+	world.Sleep(ctx, longest)
+	binds := time.Now()
 	jump, err := r.load.Jump(ctx)
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (r *run) backlog(ctx context.Context) error {
 	_ = r.awaitRequests(ctx, jump.At.Add(-time.Second), func(requests []history.Request) bool {
 		return slices.ContainsFunc(requests, func(r history.Request) bool { return r.Description == jump.Description })
 	})
-	world.Sleep(ctx, time.Until(binds.Add(3*time.Second)))
+	world.Sleep(ctx, 3*time.Second)
 	r.With(func(h *history.History) {
 		h.Jumps = append(h.Jumps, jump)
 		h.Limits = append(h.Limits, history.Limit{Span: history.Span{From: binds, To: time.Now()}, QPS: qps, Burst: workload.Burst})

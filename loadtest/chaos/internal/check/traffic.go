@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func (c *checker) strictCap() {
 			b = bucket{1 + max(0, b.level-limit.QPS*r.From.Sub(b.at).Seconds()), r.From}
 			c.Excess = max(c.Excess, b.level/float64(limit.Burst))
 			if allowed := limit.Burst + c.workers(r.From); b.level > float64(allowed) {
-				c.report(StrictCap, r.From, "%s got %.0f requests more than %g a second would give; the burst and the workers allow %d", r.Server, b.level, limit.QPS, allowed)
+				c.report(StrictCap, r.From, "%s got %.0f requests more than %g a second would give; the burst and the workers allow %d", r.Server, math.Ceil(b.level), limit.QPS, allowed)
 				b.level = 0
 			}
 			buckets[r.Server] = b

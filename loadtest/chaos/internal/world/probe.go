@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -47,7 +48,12 @@ func (w *World) readLogs() {
 
 // A Footprint is what a process would leak.
 type Footprint struct {
-	Goroutines, Heap, Watches, Series int
+	Goroutines, Heap, Watches int
+	Series                    []string
+}
+
+func (f Footprint) String() string {
+	return fmt.Sprintf("%d goroutines, %d KiB of heap, %d watches and %d series", f.Goroutines, f.Heap>>10, f.Watches, len(f.Series))
 }
 
 // Footprint measures the pod's process after collecting its garbage.
@@ -65,7 +71,10 @@ func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
 	for name, family := range families {
-		switch f.Series += len(family.GetMetric()); name {
+		for _, series := range family.GetMetric() {
+			f.Series = append(f.Series, fmt.Sprint(name, series.GetLabel()))
+		}
+		switch name {
 		case "go_goroutines":
 			f.Goroutines = int(family.GetMetric()[0].GetGauge().GetValue())
 		case "go_memstats_heap_alloc_bytes":
