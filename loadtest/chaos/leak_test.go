@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,13 +26,11 @@ type footprints struct {
 	Leases int
 }
 
-// Two replicas stay, and a third comes and goes, in good order or by a crash. Resyncs go on meanwhile.
 func TestHandoversLeaveNothingBehind(t *testing.T) {
 	const shards, handovers = 64, 500
 	expectClean(t, play(t, "", func(ctx context.Context, r *run) error {
 		t.Run("500", func(t *testing.T) {
-			third := r.Pods[2]
-			third.Terminate()
+			r.Pods[2].Terminate()
 			must(t, r.Reshard(ctx, shards))
 			r.level(t)
 			// Each gets to hold everything once, and so has met every kind of work.
@@ -42,24 +41,31 @@ func TestHandoversLeaveNothingBehind(t *testing.T) {
 				thaw()
 				r.level(t)
 			}
+			// The first comings and goings size the maps and buffers.
+			r.churn(t, 2*shards)
 			before, since := r.footprints(t, shards, nil), time.Now()
-
-			must(t, r.load.Configure(ctx, func(spec *v1alpha1.ForgejoInstanceSpec) {
-				spec.ResyncPeriod = &metav1.Duration{Duration: workload.ResyncPeriod}
-			}))
-			for round := 0; r.moved(since) < handovers; round++ {
-				must(t, third.Start(fault.RandomFlags(r.rand)))
-				if r.level(t); round%4 == 3 {
-					third.Kill()
-				}
-				third.Terminate()
-				r.level(t)
-			}
+			r.churn(t, handovers)
 			after := r.footprints(t, shards, &before)
 			t.Logf("after %d handovers:\nbefore %+v\nafter  %+v", r.moved(since), before, after)
 		})
 		return r.recover(ctx, world.Patience)
 	}))
+}
+
+// churn has a third replica come and go, by a crash or in good order. Resyncs go on meanwhile.
+func (r *run) churn(t *testing.T, handovers int) {
+	third, since := r.Pods[2], time.Now()
+	must(t, r.load.Configure(t.Context(), func(spec *v1alpha1.ForgejoInstanceSpec) {
+		spec.ResyncPeriod = &metav1.Duration{Duration: workload.ResyncPeriod}
+	}))
+	for round := 0; r.moved(since) < handovers; round++ {
+		must(t, third.Start(fault.RandomFlags(r.rand)))
+		if r.level(t); round%4 == 0 {
+			third.Kill()
+		}
+		third.Terminate()
+		r.level(t)
+	}
 }
 
 // footprints measures a fleet at rest, once it has no more Leases than it needs and no more of anything than it had.
@@ -81,8 +87,10 @@ func (r *run) footprints(t *testing.T, shards int, had *footprints) (now footpri
 				continue
 			}
 			is, was := now.Pods[i], had.Pods[i]
-			added := slices.DeleteFunc(slices.Clone(is.Series), func(series string) bool { return slices.Contains(was.Series, series) })
-			// Maps and buffers keep the size that they once needed.
+			added := slices.DeleteFunc(slices.Clone(is.Series), func(series string) bool {
+				// Each kind gets a counter once a handover cuts one of its requests short.
+				return slices.Contains(was.Series, series) || strings.HasPrefix(series, "forgefleet_requests_total ") && strings.Contains(series, " code=none ")
+			})
 			if is.Goroutines > was.Goroutines || is.Watches != was.Watches || len(added) > 0 || is.Heap > was.Heap*11/10 {
 				return fmt.Errorf("pod %d had %s, and has %s; new are %s", i, was, is, added)
 			}

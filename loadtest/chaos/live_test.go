@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"path/filepath"
@@ -74,10 +75,7 @@ func TestCheckerObjectsWithout(t *testing.T) {
 			return r.awaitRound(ctx)
 		}, check.OneOwner, "which it did not hold"},
 		"ledger": {func(ctx context.Context, r *run) error {
-			if err := r.recover(ctx, world.Patience); err != nil {
-				return err
-			}
-			return r.backlog(ctx)
+			return r.throttled(ctx, func() error { return cmp.Or(r.load.EditAll(ctx), r.load.EditAll(ctx), r.awaitRound(ctx)) })
 		}, check.StrictCap, "requests more than 12 a second"},
 		"creation-marker": {func(ctx context.Context, r *run) error {
 			if err := r.killInCreation(ctx); err != nil {

@@ -132,8 +132,8 @@ func (r *run) rest(ctx context.Context) error {
 	return err
 }
 
-// backlog lowers the limit to a fraction of what is asked for, and makes an edit behind all that waits.
-func (r *run) backlog(ctx context.Context) error {
+// throttled lowers the limit to a fraction of what is asked for, and does the work once that must bind.
+func (r *run) throttled(ctx context.Context, work func() error) error {
 	const qps = workload.QPS / 4
 	setLimit := func(qps float64) error {
 		return r.load.Configure(ctx, func(spec *v1alpha1.ForgejoInstanceSpec) { spec.RateLimit.QPS = qps })
@@ -147,20 +147,28 @@ func (r *run) backlog(ctx context.Context) error {
 	}
 	world.Sleep(ctx, longest)
 	binds := time.Now()
-	jump, err := r.load.Jump(ctx)
-	if err != nil {
-		return err
-	}
-	// The checker objects if it never comes.
-	_ = r.awaitRequests(ctx, jump.At.Add(-time.Second), func(requests []history.Request) bool {
-		return slices.ContainsFunc(requests, func(r history.Request) bool { return r.Description == jump.Description })
-	})
-	world.Sleep(ctx, 3*time.Second)
+	err := work()
 	r.With(func(h *history.History) {
-		h.Jumps = append(h.Jumps, jump)
 		h.Limits = append(h.Limits, history.Limit{Span: history.Span{From: binds, To: time.Now()}, QPS: qps, Burst: workload.Burst})
 	})
-	return setLimit(workload.QPS)
+	return cmp.Or(err, setLimit(workload.QPS))
+}
+
+// backlog makes an edit behind another namespace's, which have to wait for the budget.
+func (r *run) backlog(ctx context.Context) error {
+	return r.throttled(ctx, func() error {
+		jump, err := r.load.Jump(ctx)
+		if err != nil {
+			return err
+		}
+		// The checker objects if it never comes.
+		_ = r.awaitRequests(ctx, jump.At.Add(-time.Second), func(requests []history.Request) bool {
+			return slices.ContainsFunc(requests, func(r history.Request) bool { return r.Description == jump.Description })
+		})
+		world.Sleep(ctx, 3*time.Second)
+		r.With(func(h *history.History) { h.Jumps = append(h.Jumps, jump) })
+		return nil
+	})
 }
 
 // stopResyncs returns once those under way have ended.

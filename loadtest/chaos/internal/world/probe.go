@@ -60,8 +60,11 @@ func (f Footprint) String() string {
 func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 	// What waits in a sync.Pool outlives one collection.
 	for range 2 {
-		if _, err := testenv.Get(ctx, "http://"+p.pprof+"/debug/pprof/heap?gc=1"); err != nil {
-			return f, err
+		profile, err := testenv.Get(ctx, "http://"+p.pprof+"/debug/pprof/heap?gc=1&debug=1")
+		// The metric would include the garbage of writing the profile.
+		_, stat, _ := strings.Cut(string(profile), "# HeapAlloc = ")
+		if _, errScan := fmt.Sscan(stat, &f.Heap); err != nil || errScan != nil {
+			return f, cmp.Or(err, errScan)
 		}
 	}
 	text, err := testenv.Get(ctx, "http://"+p.metrics+"/metrics")
@@ -72,13 +75,14 @@ func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
 	for name, family := range families {
 		for _, series := range family.GetMetric() {
-			f.Series = append(f.Series, fmt.Sprint(name, series.GetLabel()))
+			id := name
+			for _, label := range series.GetLabel() {
+				id += " " + label.GetName() + "=" + label.GetValue()
+			}
+			f.Series = append(f.Series, id)
 		}
-		switch name {
-		case "go_goroutines":
+		if name == "go_goroutines" {
 			f.Goroutines = int(family.GetMetric()[0].GetGauge().GetValue())
-		case "go_memstats_heap_alloc_bytes":
-			f.Heap = int(family.GetMetric()[0].GetGauge().GetValue())
 		}
 	}
 	f.Watches = p.watches.count()
