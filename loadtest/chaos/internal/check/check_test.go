@@ -53,6 +53,18 @@ func (s script) heartbeats(from, to float64, holder string) {
 	}
 }
 
+// lateRenewal has member 0 send its last renewal at 2 s, which lands just after the list at 4 s.
+func (s script) lateRenewal(until float64) {
+	s.heartbeats(1, until, "0")
+	for i := range s.Calls {
+		if call := &s.Calls[i]; call.Listed != nil {
+			call.Listed = append(call.Listed, history.Lease{Name: "0", Holder: "0", Member: true, Renewed: at(map[bool]float64{false: 1, true: 2}[call.From.After(at(4))])})
+		}
+	}
+	s.write(0.5, 0, history.Lease{Name: "0", Holder: "0", Member: true})
+	s.Calls = append(s.Calls, history.Call{Span: span(1.5, 1.5), Method: http.MethodGet, Path: leases, Status: 200, Answered: true, Listed: []history.Lease{}})
+}
+
 func (s script) handOver() {
 	s.give(0, 0)
 	s.request(1, 0, "GET /repos/org-0/repo-1")
@@ -100,6 +112,8 @@ func TestRules(t *testing.T) {
 		"a dead holder, within the time":    {func(s script) { s.heartbeats(1, 8, "0") }, ""},
 		"a dead holder, past the time":      {func(s script) { s.heartbeats(1, 12, "0") }, NoOrphan},
 		"a dead holder, across an outage":   {func(s script) { s.heartbeats(1, 6, "0"); s.heartbeats(20, 26, "0") }, ""},
+		"a late renewal, within the time":   {func(s script) { s.lateRenewal(13) }, ""},
+		"a late renewal, past the time":     {func(s script) { s.lateRenewal(14) }, NoOrphan},
 		"a live holder":                     {func(s script) { s.heartbeats(1, 30, "1") }, ""},
 		"shards that were never shared out": {func(s script) { s.Unserved = []string{"1 serves nothing"} }, NoOrphan},
 

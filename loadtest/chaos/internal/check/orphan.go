@@ -19,11 +19,26 @@ type observer struct {
 	held [ring.Slots]time.Time
 }
 
+// A renewal is a member's latest. One that is held up on its way lands well after it was sent, and
+// nobody can begin to count before that: no sooner than the last list that lacked it.
+type renewal struct{ sent, landed, listedAt time.Time }
+
+func (r renewal) listed(sent, at time.Time) renewal {
+	if sent.After(r.sent) {
+		r.sent, r.landed = sent, latestOf(sent, r.listedAt)
+	}
+	if sent.Equal(r.sent) {
+		r.listedAt = at
+	}
+	return r
+}
+
 // noOrphan looks at every list of Leases that a healthy replica got, for a slot that has had no working holder for too long.
 func (c *checker) noOrphan() {
 	var (
 		observers = make([]observer, len(c.Lives))
 		lifeOf    = map[string]int{}
+		renewals  = map[string]renewal{}
 	)
 	for _, call := range c.Calls {
 		o, timings := &observers[call.Life], c.Lives[call.Life].Timings
@@ -48,8 +63,9 @@ func (c *checker) noOrphan() {
 		for _, lease := range call.Listed {
 			// A member that renews its Lease but gets no list can work only until its deadline.
 			if life, known := lifeOf[lease.Name]; known {
-				if working[lease.Name] = observers[life].listedAt.Add(c.Lives[life].Timings.RenewDeadline); lease.Renewed.Before(working[lease.Name]) {
-					working[lease.Name] = lease.Renewed
+				renewals[lease.Name] = renewals[lease.Name].listed(lease.Renewed, call.From)
+				if working[lease.Name] = observers[life].listedAt.Add(c.Lives[life].Timings.RenewDeadline); renewals[lease.Name].landed.Before(working[lease.Name]) {
+					working[lease.Name] = renewals[lease.Name].landed
 				}
 			}
 		}

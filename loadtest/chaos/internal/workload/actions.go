@@ -102,7 +102,7 @@ func (l *Workload) guarded(ctx context.Context, objects ...client.Object) (bool,
 		if err := l.read(ctx, obj); err != nil || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 			return false, err
 		}
-		if repo, ok := obj.(*v1alpha1.ForgejoRepository); ok && repo.Spec.AdoptionPolicy == v1alpha1.AdoptIfExists && repo.Status.Origin != v1alpha1.OriginAdopted {
+		if yetToAdopt(obj) {
 			return false, nil
 		}
 	}
