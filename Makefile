@@ -46,7 +46,7 @@ demo-check: bin/demo ## Run the demo, and exit once every example is Ready
 bin/demo: servers build
 	@go build -o $@ ./hack/demo
 
-test: servers helm ## Run all tests, against a real API server and Gitea
+test: servers helm ## Run the tests, against a real API server and Gitea
 	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
 	go -C hack/tools/image test $(TESTFLAGS) ./...
 

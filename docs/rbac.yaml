@@ -23,9 +23,12 @@ rules:
   - apiGroups: [forgefleet.io]
     resources:
       - forgejoaccesstokens
+      - forgejoactionssecrets
+      - forgejoactionsvariables
       - forgejodeploykeys
       - forgejooauth2applications
       - forgejoorganizations
+      - forgejopushmirrors
       - forgejorepositories
       - forgejoteams
       - forgejouserkeys
@@ -38,9 +41,12 @@ rules:
   - apiGroups: [forgefleet.io]
     resources:
       - forgejoaccesstokens/status
+      - forgejoactionssecrets/status
+      - forgejoactionsvariables/status
       - forgejodeploykeys/status
       - forgejooauth2applications/status
       - forgejoorganizations/status
+      - forgejopushmirrors/status
       - forgejorepositories/status
       - forgejoteams/status
       - forgejouserkeys/status
@@ -58,9 +64,12 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames:
       - forgejoaccesstokens.forgefleet.io
+      - forgejoactionssecrets.forgefleet.io
+      - forgejoactionsvariables.forgefleet.io
       - forgejodeploykeys.forgefleet.io
       - forgejooauth2applications.forgefleet.io
       - forgejoorganizations.forgefleet.io
+      - forgejopushmirrors.forgefleet.io
       - forgejorepositories.forgefleet.io
       - forgejoteams.forgefleet.io
       - forgejouserkeys.forgefleet.io

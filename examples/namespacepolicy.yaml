@@ -12,4 +12,4 @@ spec:
       organizations: [acme]
       users: [ada]
       actAsUsers: [ada]
-      hosts: [ci.example.com]
+      hosts: [ci.example.com, backup.example.com]

@@ -208,19 +208,20 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 		return obj.DeepCopyObject().(client.Object), nil
 	}
 
-	mine, marked := t.slots.Contains(e.kind.slotOf(obj)), e.kind.unmarked(obj)
+	mine, marked := t.slots.Contains(e.kind.slotOf(obj)), e.kind.selects(obj) && e.kind.unmarked(obj)
 	if marked {
 		if obj, err = e.kind.mark(ctx, t.fleet.client, obj); err != nil {
 			return nil, err
 		}
 	}
+	mine = mine && e.kind.selects(obj)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	e.known, a.version, e.stuckAt = obj.GetResourceVersion(), obj.GetResourceVersion(), ""
 	e.arriving = mine && (e.arriving || marked) && e.outdated(t.lookup(e.objectID))
 	if !mine {
-		// It came here under a wrong label, and its true holder takes it from here.
+		// It came here under a wrong label, and its true holder takes it from here; or it is no longer selected.
 		e.resyncAt, e.retryAt = time.Time{}, time.Time{}
 		return nil, errNothingToDo
 	}

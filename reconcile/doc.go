@@ -8,4 +8,6 @@
 //
 // Objects are labelled once, with [SlotLabel]. The label names a slot and never a
 // replica, so moving shards or changing their number writes to no object.
+//
+// examples/sharded-controller in this module is a whole controller.
 package reconcile

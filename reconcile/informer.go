@@ -68,11 +68,11 @@ func (f *Fleet) connect(k *kind) (err error) {
 	}
 	changed := func(key types.NamespacedName, was, is client.Object) { f.fleetWideChanged(k, key, was, is) }
 	if k.shared {
-		k.fleetWide = k.newFleetInformer(k.source(""), k.empty, changed)
+		k.fleetWide = k.newFleetInformer(k.source(k.selector.String()), k.empty, changed)
 		return nil
 	}
 	// "notin" also matches objects that have no such label at all.
-	strays := selector("notin", ring.Shard{Last: ring.Slots - 1})
+	strays := k.inSlots("notin", ring.Shard{Last: ring.Slots - 1})
 	if k.key != nil {
 		// The slot cannot be told from the metadata.
 		k.fleetWide = k.newFleetInformer(k.source(strays), k.empty, changed)

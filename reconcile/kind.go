@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,10 @@ type Kind[T client.Object] struct {
 	// [queue.None]. It is asked when the object or something it Needs changes, and when
 	// its shard is loaded or arrives. It is required.
 	Due func(T) queue.Class
+
+	// Selector, if set, narrows the kind to the objects whose labels it matches. The fleet neither
+	// caches nor labels the others, and leaves its Finalizer on one that stops matching.
+	Selector labels.Selector
 
 	// WakeAt, if set, returns when the object next has work to do, or the zero time. It is then
 	// reconciled as a retry, once by each holder. Unlike RequeueAfter, this survives a handover.
@@ -80,6 +85,7 @@ type kind struct {
 	name      string
 	finalizer string
 	shared    bool
+	selector  labels.Selector
 	empty     client.Object
 	reconcile func(context.Context, client.Object) (ctrl.Result, error) // nil if it is only watched
 	due       func(client.Object) queue.Class
@@ -134,6 +140,11 @@ func newCache[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error)
 		reconcile: func(ctx context.Context, obj client.Object) (ctrl.Result, error) {
 			return k.Reconciler.Reconcile(ctx, obj.(T))
 		},
+	}
+	if erased.selector = k.Selector; k.Selector == nil {
+		erased.selector = labels.Everything()
+	} else if _, selects := k.Selector.Requirements(); !selects {
+		return nil, fmt.Errorf("the Selector of kind %s matches nothing", gvk.Kind)
 	}
 	if k.Ready != nil {
 		erased.ready = erase(k.Ready)

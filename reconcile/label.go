@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,13 +33,19 @@ func (k *kind) slotOf(obj client.Object) int {
 	return ring.Slot(key.Namespace, key.Name)
 }
 
-// selector returns a label selector for the shard's slots; the operator is "in" or "notin".
-func selector(operator string, s ring.Shard) string {
+// inSlots returns a label selector for the kind's objects in the shard; the operator is "in" or "notin".
+func (k *kind) inSlots(operator string, s ring.Shard) string {
 	slots := make([]string, 0, s.Last-s.First+1)
 	for slot := s.First; slot <= s.Last; slot++ {
 		slots = append(slots, strconv.Itoa(slot))
 	}
-	return fmt.Sprintf("%s %s (%s)", SlotLabel, operator, strings.Join(slots, ","))
+	return strings.TrimSuffix(fmt.Sprintf("%s %s (%s),%s", SlotLabel, operator, strings.Join(slots, ","), k.selector), ",")
+}
+
+// selects takes a stray on trust: its watch has selected it, and its labels are not kept.
+func (k *kind) selects(obj client.Object) bool {
+	_, stray := obj.(*metav1.PartialObjectMetadata)
+	return stray || k.selector.Matches(labels.Set(obj.GetLabels()))
 }
 
 // unmarked reports whether the object lacks its true slot or its finalizer.

@@ -24,7 +24,7 @@ type shardSource struct{ *cache.ListWatch }
 func (shardSource) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (k *kind) shardSource(slots ring.Shard) shardSource {
-	labels := selector("in", slots)
+	labels := k.inSlots("in", slots)
 	stock := k.source(labels)
 	return shardSource{&cache.ListWatch{
 		WatchFuncWithContext: stock.WatchWithContext,

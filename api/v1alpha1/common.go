@@ -103,11 +103,12 @@ const (
 
 // RemoteIdentity identifies an object in Forgejo.
 type RemoteIdentity struct {
-	// ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name.
+	// ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name. Actions secrets,
+	// variables and push mirrors have no id there, and get a hash of their parent's id and their name.
 	// +optional
 	ID int64 `json:"id,omitempty"`
 
-	// CreatedAt is when Forgejo made the object. Teams and tokens have none, and go by their parent's.
+	// CreatedAt is when Forgejo made the object. Teams, tokens and variables have none, and go by their parent's.
 	// +optional
 	CreatedAt *metav1.Time `json:"createdAt,omitempty"`
 
@@ -174,6 +175,40 @@ type ManagedStatus struct {
 	// resource's duplicates until the first one after that time.
 	// +optional
 	SweepUntil *metav1.Time `json:"sweepUntil,omitempty"`
+
+	// Brake is set once the deletion has been counted against the instance's maxDeletionsPerHour.
+	// +optional
+	Brake *BrakeStatus `json:"brake,omitempty"`
+}
+
+// BrakeStatus is what the brake on mass deletion made of one deletion.
+type BrakeStatus struct {
+	// Held is true while the deletion waits to be released.
+	// +optional
+	Held bool `json:"held,omitempty"`
+
+	// Release is the instance's release-deletions annotation as it was then. Any new value releases the deletion.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Release string `json:"release,omitempty"`
+}
+
+// IntentStatus is for the kinds whose objects have no field in which to mark them as a resource's own.
+type IntentStatus struct {
+	// Intent is set from before a create until its outcome is known.
+	// +optional
+	Intent *Intent `json:"intent,omitempty"`
+}
+
+// Intent announces an object that a resource is about to create.
+type Intent struct {
+	// Key is a digest of the object's parent, and of its name or address.
+	// +kubebuilder:validation:MaxLength=64
+	Key string `json:"key"`
+
+	// SentAt is set just before the create is sent. Whatever then appears under the key is the resource's.
+	// +optional
+	SentAt *metav1.Time `json:"sentAt,omitempty"`
 }
 
 // Parent identifies the organization, user or repository that an object belongs to.
@@ -193,7 +228,7 @@ type Parent struct {
 	RemoteName string `json:"remoteName"`
 }
 
-// Superseded is a token, key or webhook that has a successor.
+// Superseded is an object that cannot be edited, and has a successor.
 type Superseded struct {
 	// ID is its id in Forgejo.
 	ID int64 `json:"id"`

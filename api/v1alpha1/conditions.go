@@ -17,6 +17,9 @@ const (
 	AnnotationAllowDisruptiveUpdate = "forgefleet.io/allow-disruptive-update"
 	// AnnotationForceOrphan, as "true", lets a deleted resource go without touching Forgejo.
 	AnnotationForceOrphan = "forgefleet.io/force-orphan"
+	// AnnotationReleaseDeletions, on a ForgejoInstance and with any new value, lets the
+	// deletions go on that are being held, and starts the count again.
+	AnnotationReleaseDeletions = "forgefleet.io/release-deletions"
 )
 
 // Condition types, in the kstatus convention: the last two are present only while true.
@@ -56,6 +59,7 @@ const (
 	ReasonNotFound                = "NotFound"
 	ReasonDrifted                 = "Drifted"
 	ReasonMigrationFailed         = "MigrationFailed"
+	ReasonDeletionHeld            = "DeletionHeld"
 	ReasonCredentialLost          = "CredentialLost" //nolint:gosec // It is a reason.
 
 	ReasonShardsUnheld      = "ShardsUnheld"

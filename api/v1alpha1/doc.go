@@ -30,6 +30,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ForgejoDeployKey{}, &ForgejoDeployKeyList{},
 		&ForgejoOAuth2Application{}, &ForgejoOAuth2ApplicationList{},
 		&ForgejoAccessToken{}, &ForgejoAccessTokenList{},
+		&ForgejoActionsSecret{}, &ForgejoActionsSecretList{},
+		&ForgejoActionsVariable{}, &ForgejoActionsVariableList{},
+		&ForgejoPushMirror{}, &ForgejoPushMirrorList{},
 		&ShardPool{}, &ShardPoolList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -52,6 +52,13 @@ type ForgejoInstanceSpec struct {
 	// +optional
 	RateLimit RateLimit `json:"rateLimit,omitzero"`
 
+	// MaxDeletionsPerHour is how many objects the deletion of resources may delete on the server in an
+	// hour, for all replicas together. Past it, deletions wait until they are released. 0 is no limit.
+	// +kubebuilder:default=50
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MaxDeletionsPerHour *int32 `json:"maxDeletionsPerHour,omitempty"`
+
 	// Migrations bounds the imports of repositories.
 	// +kubebuilder:default={}
 	// +optional

@@ -18,7 +18,7 @@ const (
 type NamePattern string
 
 // KindName is a namespaced kind, or * for all.
-// +kubebuilder:validation:Enum="*";ForgejoUser;ForgejoUserKey;ForgejoOrganization;ForgejoTeam;ForgejoRepository;ForgejoWebhook;ForgejoDeployKey;ForgejoOAuth2Application;ForgejoAccessToken
+// +kubebuilder:validation:Enum="*";ForgejoUser;ForgejoUserKey;ForgejoOrganization;ForgejoTeam;ForgejoRepository;ForgejoWebhook;ForgejoDeployKey;ForgejoOAuth2Application;ForgejoAccessToken;ForgejoActionsSecret;ForgejoActionsVariable;ForgejoPushMirror
 type KindName string
 
 // ForgejoNamespacePolicySpec is a set of rules.
@@ -56,7 +56,7 @@ type PolicyRule struct {
 	// +optional
 	Kinds []KindName `json:"kinds,omitempty"`
 
-	// Organizations may be managed, and own repositories, teams, webhooks and applications.
+	// Organizations may be managed, and own whatever can live in one.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +optional
@@ -68,7 +68,7 @@ type PolicyRule struct {
 	// +optional
 	TemplateRepositories []NamePattern `json:"templateRepositories,omitempty"`
 
-	// Hosts may be named by webhooks and migrations. They have no port, and stand for every port.
+	// Hosts may be named by webhooks, migrations and push mirrors. They have no port, and stand for every port.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +optional

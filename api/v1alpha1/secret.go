@@ -31,7 +31,26 @@ type CredentialReference struct {
 type SecretTarget struct {
 	// Name is the Secret's.
 	Name SecretName `json:"name"`
+
+	// Type is the Secret's, by default Opaque. To change it, change the name too.
+	// +kubebuilder:validation:Enum=Opaque;kubernetes.io/basic-auth;kubernetes.io/ssh-auth;kubernetes.io/dockerconfigjson
+	// +optional
+	Type string `json:"type,omitempty"`
+
+	// Labels are put on the Secret.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	Labels map[string]LabelValue `json:"labels,omitempty"`
+
+	// Templates are further keys, each with a Go template for its value, such as "{{ .token }}".
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	Templates map[string]SecretTemplate `json:"templates,omitempty"`
 }
+
+// SecretTemplate is text with actions such as {{ .token }} or {{ print .username ":" .token | b64enc }}.
+// +kubebuilder:validation:MaxLength=8192
+type SecretTemplate string
 
 // CredentialStatus is the state of the credential that a resource writes to Secrets.
 type CredentialStatus struct {

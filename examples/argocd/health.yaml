@@ -32,11 +32,14 @@ data:
       health = "Degraded"
     end
     return {status = health, message = ready.message or ""}
+  resource.customizations.health.forgefleet.io_ForgejoActionsSecret: *check
+  resource.customizations.health.forgefleet.io_ForgejoActionsVariable: *check
   resource.customizations.health.forgefleet.io_ForgejoDeployKey: *check
   resource.customizations.health.forgefleet.io_ForgejoInstance: *check
   resource.customizations.health.forgefleet.io_ForgejoNamespacePolicy: *check
   resource.customizations.health.forgefleet.io_ForgejoOAuth2Application: *check
   resource.customizations.health.forgefleet.io_ForgejoOrganization: *check
+  resource.customizations.health.forgefleet.io_ForgejoPushMirror: *check
   resource.customizations.health.forgefleet.io_ForgejoRepository: *check
   resource.customizations.health.forgefleet.io_ForgejoTeam: *check
   resource.customizations.health.forgefleet.io_ForgejoUserKey: *check

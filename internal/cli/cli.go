@@ -10,14 +10,22 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/forgefleet/forgefleet/internal/crds"
 	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/version"
 )
+
+// The exit codes besides 0, and 1 for a command that could not do its work.
+const (
+	exitFindings exitCode = 2
+	exitRefusals exitCode = 3
+)
+
+// An exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // Main runs the command line and returns the exit code. A first SIGTERM or Ctrl-C
 // stops the command in good order, and a second one at once.
@@ -25,8 +33,11 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "forgefleet:", err)
+	err := newRoot().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "forgefleet:", printable(err.Error()))
 		return 1
 	}
 	return 0
@@ -42,16 +53,22 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRun(), newStatus(), &cobra.Command{
-		Use:     "crds",
-		Short:   "Print the CustomResourceDefinitions",
-		Example: "  " + operator.InstallCRDs,
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := cmd.OutOrStdout().Write(crds.YAML())
-			return err
-		},
-	}, &cobra.Command{
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Moving in:", []*cobra.Command{newImport(), newPlan()}},
+		{"Looking:", []*cobra.Command{newStatus(), newDoctor()}},
+		{"Steering:", append(newSteering(), newScale(), newRelease())},
+		{"Running:", []*cobra.Command{newRun(), newCRDs()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID, cmd.Flags().SortFlags = group.title, false
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
@@ -63,23 +80,15 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// cluster holds the flags of every command that talks to a cluster.
-type cluster struct{ kubeconfig, context string }
-
-func (c *cluster) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
-	flags.StringVar(&c.context, "context", "", "kubeconfig context (default: the current one)")
-}
-
-func (c *cluster) config() (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("found no cluster to talk to; name a kubeconfig file with --kubeconfig or $KUBECONFIG")
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w; check --kubeconfig and --context", err)
+func newCRDs() *cobra.Command {
+	return &cobra.Command{
+		Use:     "crds",
+		Short:   "Print the CustomResourceDefinitions",
+		Example: "  " + operator.InstallCRDs,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := cmd.OutOrStdout().Write(crds.YAML())
+			return err
+		},
 	}
-	config.UserAgent = "forgefleet/" + version.String()
-	return config, nil
 }

@@ -47,7 +47,7 @@ that it started finish, before it exits.`,
 	}
 	flags, timings := cmd.Flags(), member.DefaultTimings()
 	flags.SortFlags = false
-	cluster.addFlags(flags)
+	cluster.addFlags(cmd)
 	flags.StringVarP(&opts.Namespace, "namespace", "n", ownNamespace(), "namespace for the fleet's Leases")
 	flags.Int32Var(&opts.Shards, "shards", reconcile.DefaultShards, "number of shards, 1 to 256; used only to make the ShardPool when there is none")
 	flags.StringVar(&opts.PoolValues, "pool-values", "", `ConfigMap with a ShardPool's spec under "spec"; it takes the place of --shards, and each change of it is applied`)

@@ -8,14 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -32,41 +27,59 @@ type statusCommand struct {
 func newStatus() *cobra.Command {
 	var s statusCommand
 	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "Show the fleet's members, shards, backlog and request budgets",
+		Use:   "status [KIND/NAME]",
+		Short: "Show the fleet's members, shards, backlog and budgets, or where one resource stands",
 		Long: `Show the fleet's members, shards, backlog and request budgets, as its Leases tell them.
-Counts are as of each member's last heartbeat.`,
+Counts are as of each member's last heartbeat.
+
+With a resource, show its slot, shard and holder, and why it waits. The exit code is then 2
+unless it is ready.`,
 		Example: `  forgefleet status --watch
-  forgefleet status -o json | jq '.shards[] | select(.backlog.edit > 0)'`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return s.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+  forgefleet status -o json | jq '.shards[] | select(.backlog.edit > 0)'
+  forgefleet status repo/website -n team-a`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: s.cluster.completeResource(&s.namespace, operator.Kinds()),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.run(cmd.Context(), args, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	s.cluster.addFlags(cmd.Flags())
-	cmd.Flags().StringVarP(&s.namespace, "namespace", "n", "", "namespace of the fleet's Leases (default: the one that the ShardPool names)")
+	s.cluster.addFlags(cmd)
+	s.cluster.addNamespaceFlag(cmd, &s.namespace, "the resource's namespace (default: the kubeconfig's), or else that of the fleet's Leases (default: the one that the ShardPool names)")
 	cmd.Flags().StringVarP(&s.output, "output", "o", "table", "table, wide (a row for each shard) or json")
+	completeWith(cmd, "output", "table", "wide", "json")
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "print again on every change, until interrupted; json is then one line each")
 	return cmd
 }
 
-func (s *statusCommand) run(ctx context.Context, out, errOut io.Writer) error {
+// A view is a report on the fleet or on one resource.
+type view interface {
+	print(out *bytes.Buffer, wide bool)
+	// verdict returns the exit code, or nil.
+	verdict() error
+}
+
+func (report) verdict() error { return nil }
+
+func (s *statusCommand) run(ctx context.Context, args []string, out, errOut io.Writer) error {
 	if s.output != "table" && s.output != "wide" && s.output != "json" {
 		return fmt.Errorf("--output must be table, wide or json, not %q", s.output)
 	}
-	config, err := s.cluster.config()
+	kube, err := s.cluster.connect()
 	if err != nil {
 		return err
 	}
-	config.Timeout = 15 * time.Second
-	kube, err := client.New(config, client.Options{Scheme: operator.Scheme()})
-	if err != nil {
-		return fmt.Errorf("making a Kubernetes client: %w", err)
+	read := func() (view, error) { return kube.readFleet(ctx, s.namespace) }
+	if len(args) > 0 {
+		target, err := parseTarget(args[0], operator.Kinds())
+		if err != nil {
+			return err
+		}
+		read = func() (view, error) { return kube.explain(ctx, target, cmp.Or(s.namespace, kube.namespace)) }
 	}
 
 	var shown []byte
 	for {
-		report, err := s.read(ctx, config, kube)
+		report, err := read()
 		switch {
 		case err == nil:
 			if text := s.render(report); !bytes.Equal(text, shown) {
@@ -82,7 +95,7 @@ func (s *statusCommand) run(ctx context.Context, out, errOut io.Writer) error {
 			_, _ = fmt.Fprintln(errOut, "forgefleet:", err)
 		}
 		if !s.watch {
-			return nil
+			return report.verdict()
 		}
 		select {
 		case <-ctx.Done():
@@ -92,23 +105,23 @@ func (s *statusCommand) run(ctx context.Context, out, errOut io.Writer) error {
 	}
 }
 
-func (s *statusCommand) read(ctx context.Context, config *rest.Config, kube client.Client) (report, error) {
+// errNoFleet is for a cluster that has the CRDs but no ShardPool.
+var errNoFleet = errors.New("no fleet has run in this cluster; start one with: forgefleet run")
+
+// readFleet looks in the namespace that the ShardPool names, unless it is given one.
+func (c *connection) readFleet(ctx context.Context, namespace string) (report, error) {
 	var pool v1alpha1.ShardPool
-	switch err := kube.Get(ctx, client.ObjectKey{Name: v1alpha1.ShardPoolName}, &pool); {
-	case meta.IsNoMatchError(err):
-		return report{}, fmt.Errorf("the CRDs are not installed; run: %s", operator.InstallCRDs)
-	case err != nil && !apierrors.IsNotFound(err):
-		return report{}, fmt.Errorf("reading the ShardPool from %s: %w", config.Host, err)
+	if err := c.Get(ctx, client.ObjectKey{Name: v1alpha1.ShardPoolName}, &pool); client.IgnoreNotFound(err) != nil {
+		return report{}, c.failed("reading the ShardPool", err)
 	}
-	namespace := cmp.Or(s.namespace, pool.Status.Namespace)
-	if namespace == "" {
-		return report{}, errors.New("no fleet has run in this cluster; start one with: forgefleet run")
+	if namespace = cmp.Or(namespace, pool.Status.Namespace); namespace == "" {
+		return report{}, errNoFleet
 	}
-	status, err := reconcile.Inspect(ctx, config, namespace, operator.FleetName)
+	status, err := reconcile.Inspect(ctx, c.config, namespace, operator.FleetName)
 	return newReport(namespace, &pool, status, time.Now()), err
 }
 
-func (s *statusCommand) render(r report) []byte {
+func (s *statusCommand) render(r view) []byte {
 	var text bytes.Buffer
 	if s.output != "json" {
 		r.print(&text, s.output == "wide")
@@ -124,11 +137,10 @@ func (s *statusCommand) render(r report) []byte {
 
 // separator goes before a table: a watch redraws a terminal, and appends to anything else.
 func (s *statusCommand) separator(out io.Writer, first bool) []byte {
-	file, ok := out.(*os.File)
 	switch {
 	case !s.watch || s.output == "json":
 		return nil
-	case ok && term.IsTerminal(int(file.Fd())):
+	case isTerminal(out):
 		return []byte("\x1b[H\x1b[2J")
 	case first:
 		return nil

@@ -35,9 +35,15 @@ func (p *pass) adopt(ctx context.Context, object remote) error {
 	if err := p.checkMaker(ctx, id); err != nil {
 		return err
 	}
-	if strings.Contains(id.text, markerPrefix) {
+	if HasMarker(id.text) {
 		return stalled(v1alpha1.ReasonAlreadyExists, "%s %s is being created by another resource; "+
 			"if that is gone, remove the text %s… from the %s to adopt it", p.kind.noun, id.name, markerPrefix, p.kind.noun)
+	}
+	// A resource that is missing from a list counts as deleted, and its user or team would be thrown out.
+	for _, r := range p.references {
+		if r.pending != nil && r.RemoteName == "" {
+			return r.pending
+		}
 	}
 	// Looking first spares a resource that cannot win two status writes on every resync.
 	if err := p.checkRivals(ctx, id); err != nil {

@@ -15,6 +15,7 @@ import (
 
 var applicationKind = &managedKind{
 	name: "ForgejoOAuth2Application", plural: "forgejooauth2applications", noun: "OAuth2 application", attached: true,
+	layout:  secrets.Layout{Kept: []string{secrets.KeyClientID, secrets.KeyClientSecret}, Others: []string{secrets.KeyURL}},
 	newList: func() client.ObjectList { return &v1alpha1.ForgejoOAuth2ApplicationList{} },
 	parts: func(obj client.Object) parts {
 		app := obj.(*v1alpha1.ForgejoOAuth2Application)
@@ -64,7 +65,7 @@ func (a *application) create(ctx context.Context) (remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.pass.tryTargets(ctx, a.clientSecret.key); err != nil {
+	if err := a.pass.tryTargets(ctx); err != nil {
 		return nil, err
 	}
 	a.forget()
@@ -105,14 +106,15 @@ func (r *remoteApplication) assume(ctx context.Context) error {
 func (r *remoteApplication) settings() (forgejo.ApplicationSettings, differences) {
 	var d differences
 	spec, has := &r.obj.Spec, &r.has
-	d.addIf(!slices.Equal(slices.Sorted(slices.Values(spec.RedirectURIs)), slices.Sorted(slices.Values(has.RedirectURIs))), "redirectURIs")
+	same := slices.Equal(slices.Sorted(slices.Values(spec.RedirectURIs)), slices.Sorted(slices.Values(has.RedirectURIs)))
+	showIf(&d, !same, "redirectURIs", spec.RedirectURIs, has.RedirectURIs)
 	return forgejo.ApplicationSettings{
 		Name: overlay(&d, "name", new(r.name(has.Name)), has.Name), RedirectURIs: spec.RedirectURIs,
 		ConfidentialClient: overlay(&d, "confidentialClient", spec.ConfidentialClient, has.ConfidentialClient),
 	}, d
 }
 
-func (r *remoteApplication) drift(ctx context.Context) ([]string, error) {
+func (r *remoteApplication) drift(ctx context.Context) (differences, error) {
 	_, d := r.settings()
 	err := r.secret().drift(ctx, &d)
 	return d, err
@@ -125,7 +127,7 @@ func (r *remoteApplication) update(ctx context.Context) (remote, error) {
 			return r, err
 		}
 		return nil, stalled(v1alpha1.ReasonDrifted, "%s %s differs in %s, and correcting that would end its client secret; make the spec agree, "+
-			"or, to correct it and get a new secret, set the annotation %s to any new value", r.pass.kind.noun, r.identity().name, strings.Join(d, ", "), v1alpha1.AnnotationRotate)
+			"or, to correct it and get a new secret, set the annotation %s to any new value", r.pass.kind.noun, r.identity().name, d, v1alpha1.AnnotationRotate)
 	}
 	r.forget()
 	err := r.secret().reset(ctx, r, func() (string, error) {

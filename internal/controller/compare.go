@@ -12,19 +12,52 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// differences collects the names of the fields that differ.
-type differences []string
+// A Difference is one way in which an object is not as its spec says.
+type Difference struct {
+	Field string `json:"field"`
+	// Has and Wants are in JSON. An entry that a list gains or loses has only one of them, and
+	// a value that is secret or cannot be read has neither.
+	Has   json.RawMessage `json:"has,omitempty"`
+	Wants json.RawMessage `json:"wants,omitempty"`
+}
 
+type differences []Difference
+
+func asJSON[V any](value V) json.RawMessage {
+	data, _ := json.Marshal(value) // It is plain data.
+	return data
+}
+
+func (d differences) fields() (names []string) {
+	for _, difference := range d {
+		if !slices.Contains(names, difference.Field) {
+			names = append(names, difference.Field)
+		}
+	}
+	return names
+}
+
+func (d differences) String() string { return strings.Join(d.fields(), ", ") }
+
+// addIf adds a difference without its values.
 func (d *differences) addIf(differs bool, field string) bool {
-	if differs && !slices.Contains(*d, field) {
-		*d = append(*d, field)
+	if differs {
+		*d = append(*d, Difference{Field: field})
+	}
+	return differs
+}
+
+// showIf adds a difference with its values, which must not be secret.
+func showIf[V any](d *differences, differs bool, field string, want, has V) bool {
+	if differs {
+		*d = append(*d, Difference{field, asJSON(has), asJSON(want)})
 	}
 	return differs
 }
 
 // differs returns want if it is set and is not what the server has, and otherwise nil.
 func differs[V comparable](d *differences, field string, want *V, has V) *V {
-	if !d.addIf(want != nil && *want != has, field) {
+	if want == nil || !showIf(d, *want != has, field, *want, has) {
 		return nil
 	}
 	return want
@@ -90,25 +123,21 @@ func digest(values ...any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// A plan is the writes that bring an object's lists in line, and the fields that call for them.
+// A plan is the writes that bring an object's lists in line, and the differences that call for them.
 type plan struct {
-	fields differences
-	steps  []func(context.Context) error
+	differences differences
+	steps       []func(context.Context) error
 }
 
-func (p *plan) add(field string, step func(context.Context) error) {
-	p.addAll(differences{field}, step)
+// add adds the step if any difference calls for it.
+func (p *plan) add(d differences, step func(context.Context) error) {
+	if len(d) > 0 {
+		p.differences, p.steps = append(p.differences, d...), append(p.steps, step)
+	}
 }
 
-// addAll adds the step if any field calls for it.
-func (p *plan) addAll(fields differences, step func(context.Context) error) {
-	for _, field := range fields {
-		p.fields.addIf(true, field)
-	}
-	if len(fields) > 0 {
-		p.steps = append(p.steps, step)
-	}
-}
+func gains(field, entry string) differences { return differences{{Field: field, Wants: asJSON(entry)}} }
+func loses(field, entry string) differences { return differences{{Field: field, Has: asJSON(entry)}} }
 
 func (p *plan) run(ctx context.Context) error {
 	for _, step := range p.steps {

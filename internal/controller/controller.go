@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/brake"
 	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/reconcile"
 )
@@ -39,6 +40,7 @@ type Controllers struct {
 	metrics     metrics
 	connections *connections
 	hasher      *secrets.Hasher
+	brake       *brake.Brake
 
 	instances    typedCache[*v1alpha1.ForgejoInstance]
 	policies     typedCache[*v1alpha1.ForgejoNamespacePolicy]
@@ -64,9 +66,10 @@ type registeredKind struct {
 func Register(host Host, opts Options) (*Controllers, error) {
 	c := &Controllers{host: host, kube: host.Client(), recorder: opts.Recorder, metrics: newMetrics(opts.Registry)}
 	c.connections, c.hasher = newConnections(host, c.metrics.requests), &secrets.Hasher{Kube: c.kube, Namespace: opts.Namespace}
+	c.brake = &brake.Brake{Kube: c.kube, Namespace: opts.Namespace}
 	host.OnTrouble(c.checkInstancesOf)
 
-	var errs [12]error
+	var errs [15]error
 	c.instances, errs[0] = add(host, &v1alpha1.ForgejoInstance{}, reconcile.Kind[*v1alpha1.ForgejoInstance]{
 		Reconciler: instanceReconciler{c},
 		Due:        instanceDue,
@@ -91,21 +94,25 @@ func Register(host Host, opts Options) (*Controllers, error) {
 	_, errs[5] = register(c, &v1alpha1.ForgejoTeam{}, teamKind, newTeam, referable[*v1alpha1.ForgejoTeam](teamKind))
 	c.repositories, errs[6] = register(c, &v1alpha1.ForgejoRepository{}, repositoryKind, newRepository,
 		reconcile.Kind[*v1alpha1.ForgejoRepository]{Provides: repositoryNames, Phase: repositoryPhase})
-	_, errs[7] = register(c, &v1alpha1.ForgejoWebhook{}, webhookKind, newWebhook, reconcile.Kind[*v1alpha1.ForgejoWebhook]{
-		Key: func(hook *v1alpha1.ForgejoWebhook) types.NamespacedName {
-			return repositoryKey(hook, hook.Spec.RepositoryRef)
-		},
-		Phase: func(hook *v1alpha1.ForgejoWebhook) float64 { return phaseInRepository(webhookKind.parts(hook)) },
-	})
-	_, errs[8] = register(c, &v1alpha1.ForgejoDeployKey{}, deployKeyKind, newDeployKey, reconcile.Kind[*v1alpha1.ForgejoDeployKey]{
-		Key: func(key *v1alpha1.ForgejoDeployKey) types.NamespacedName {
-			return repositoryKey(key, &key.Spec.RepositoryRef)
-		},
-		Phase: func(key *v1alpha1.ForgejoDeployKey) float64 { return phaseInRepository(deployKeyKind.parts(key)) },
-	})
+	_, errs[7] = register(c, &v1alpha1.ForgejoWebhook{}, webhookKind, newWebhook,
+		withRepository(webhookKind, func(hook *v1alpha1.ForgejoWebhook) *v1alpha1.RepositoryReference { return hook.Spec.RepositoryRef }))
+	_, errs[8] = register(c, &v1alpha1.ForgejoDeployKey{}, deployKeyKind, newDeployKey,
+		withRepository(deployKeyKind, func(key *v1alpha1.ForgejoDeployKey) *v1alpha1.RepositoryReference { return &key.Spec.RepositoryRef }))
 	_, errs[9] = register(c, &v1alpha1.ForgejoUserKey{}, userKeyKind, newUserKey, reconcile.Kind[*v1alpha1.ForgejoUserKey]{})
 	_, errs[10] = register(c, &v1alpha1.ForgejoAccessToken{}, tokenKind, newToken, reconcile.Kind[*v1alpha1.ForgejoAccessToken]{})
 	_, errs[11] = register(c, &v1alpha1.ForgejoOAuth2Application{}, applicationKind, newApplication, reconcile.Kind[*v1alpha1.ForgejoOAuth2Application]{})
+	_, errs[12] = register(c, &v1alpha1.ForgejoActionsSecret{}, actionsSecretKind, newActionsSecret,
+		withRepository(actionsSecretKind, func(secret *v1alpha1.ForgejoActionsSecret) *v1alpha1.RepositoryReference {
+			return secret.Spec.RepositoryRef
+		}))
+	_, errs[13] = register(c, &v1alpha1.ForgejoActionsVariable{}, actionsVariableKind, newActionsVariable,
+		withRepository(actionsVariableKind, func(variable *v1alpha1.ForgejoActionsVariable) *v1alpha1.RepositoryReference {
+			return variable.Spec.RepositoryRef
+		}))
+	_, errs[14] = register(c, &v1alpha1.ForgejoPushMirror{}, pushMirrorKind, newPushMirror,
+		withRepository(pushMirrorKind, func(mirror *v1alpha1.ForgejoPushMirror) *v1alpha1.RepositoryReference {
+			return &mirror.Spec.RepositoryRef
+		}))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -120,6 +127,14 @@ func register[T client.Object](c *Controllers, empty T, kind *managedKind, open 
 	c.metrics.corrections.WithLabelValues(kind.name)
 	c.kinds = append(c.kinds, &registeredKind{managedKind: kind, Cache: cache.Cache, begin: func(obj client.Object) *pass { return l.begin(obj.(T)) }})
 	return cache, err
+}
+
+// withRepository says how a kind is placed that can live in a repository: in that one's slot, and at its phase.
+func withRepository[T client.Object](kind *managedKind, ref func(T) *v1alpha1.RepositoryReference) reconcile.Kind[T] {
+	return reconcile.Kind[T]{
+		Key:   func(obj T) types.NamespacedName { return repositoryKey(obj, ref(obj)) },
+		Phase: func(obj T) float64 { return phaseInRepository(kind.parts(obj)) },
+	}
 }
 
 // kindNamed returns nil for a kind that is not a managed one.

@@ -46,7 +46,7 @@ func (p *pass) establish(ctx context.Context) (remote, error) {
 }
 
 func (p *pass) create(ctx context.Context) (remote, error) {
-	p.busy = true
+	p.busy, p.creating = true, true
 	object, err := p.external.create(ctx)
 	if failure, sent := errors.AsType[*forgejo.Error](err); sent {
 		if failure.Status/100 != 4 {

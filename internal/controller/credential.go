@@ -21,30 +21,45 @@ func (p *pass) secretOwner() secrets.Owner {
 	return secrets.Owner{Kind: p.kind.name, Namespace: p.namespace(), Name: p.subject.obj.GetName()}
 }
 
-func (p *pass) targetNames() (names []v1alpha1.SecretName) {
+func (p *pass) wantedTargets() []v1alpha1.SecretTarget {
 	if len(p.targets) == 0 {
-		return []v1alpha1.SecretName{v1alpha1.SecretName(p.subject.obj.GetName() + "-" + strings.ToLower(p.kind.name))}
+		return []v1alpha1.SecretTarget{{Name: v1alpha1.SecretName(p.subject.obj.GetName() + "-" + strings.ToLower(p.kind.name))}}
 	}
-	for _, target := range p.targets {
+	return p.targets
+}
+
+func (p *pass) targetNames() (names []v1alpha1.SecretName) {
+	for _, target := range p.wantedTargets() {
 		names = append(names, target.Name)
 	}
 	return names
 }
 
+// checkTargets returns what the schema cannot see to be wrong with spec.secretTargets.
+func (p *pass) checkTargets() error {
+	if err := p.kind.layout.Check(p.targets); err != nil {
+		return stalled(v1alpha1.ReasonInvalidSpec, "%v", err)
+	}
+	return nil
+}
+
 func (p *pass) openTargets(ctx context.Context) (_ *secrets.Targets, err error) {
 	if p.opened == nil {
-		p.opened, err = secrets.Open(ctx, p.kube, p.secretOwner(), p.targetNames(), p.credential.Secrets)
+		if err := p.checkTargets(); err != nil {
+			return nil, err
+		}
+		p.opened, err = secrets.Open(ctx, p.kube, p.secretOwner(), p.wantedTargets(), p.credential.Secrets)
 	}
 	return p.opened, err
 }
 
 // tryTargets must pass before a credential is issued. Otherwise each retry would issue one more.
-func (p *pass) tryTargets(ctx context.Context, key string) error {
+func (p *pass) tryTargets(ctx context.Context) error {
 	targets, err := p.openTargets(ctx)
 	if err != nil {
 		return err
 	}
-	return targets.Try(ctx, key)
+	return targets.Try(ctx, p.kind.layout)
 }
 
 // stored reports whether the Secrets and the status both show the content as stored. The targets must be open.
@@ -167,7 +182,7 @@ func (c *resettable) drift(ctx context.Context, d *differences) error {
 // reset has issue set a new value on the server, and stores that.
 func (c *resettable) reset(ctx context.Context, object remote, issue func() (string, error)) (err error) {
 	p := c.pass
-	if err := p.tryTargets(ctx, c.key); err != nil {
+	if err := p.tryTargets(ctx); err != nil {
 		return err
 	}
 	before := *p.credential

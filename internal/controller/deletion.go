@@ -90,6 +90,9 @@ func (p *pass) retireAll(ctx context.Context, policy v1alpha1.DeletionPolicy) (e
 		return err
 	}
 	own, err := p.findForDeletion(ctx, policy)
+	if err == nil && own != nil && policy == v1alpha1.DeletionDelete {
+		err = p.passBrake(ctx)
+	}
 	if err != nil {
 		return err
 	}

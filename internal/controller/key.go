@@ -17,6 +17,7 @@ import (
 var (
 	userKeyKind = &managedKind{
 		name: "ForgejoUserKey", plural: "forgejouserkeys", noun: "key", attached: true, immutable: true,
+		layout:  secrets.Layout{Kept: []string{secrets.KeyPrivateKey}, Others: []string{secrets.KeyPublicKey, secrets.KeyURL, secrets.KeyUsername}},
 		newList: func() client.ObjectList { return &v1alpha1.ForgejoUserKeyList{} },
 		parts: func(obj client.Object) parts {
 			key := obj.(*v1alpha1.ForgejoUserKey)
@@ -25,6 +26,7 @@ var (
 	}
 	deployKeyKind = &managedKind{
 		name: "ForgejoDeployKey", plural: "forgejodeploykeys", noun: "deploy key", attached: true, immutable: true,
+		layout:  secrets.Layout{Kept: []string{secrets.KeyPrivateKey}, Others: []string{secrets.KeyPublicKey, secrets.KeyURL}},
 		newList: func() client.ObjectList { return &v1alpha1.ForgejoDeployKeyList{} },
 		parts: func(obj client.Object) parts {
 			key := obj.(*v1alpha1.ForgejoDeployKey)
@@ -89,7 +91,7 @@ func (k keys) isGiven(has issued) bool { return k.given() != "" && k.given() == 
 func (k keys) describe(has issued)     { k.status.Fingerprint = shorten(has.proof) }
 
 func (k keys) compare(d *differences, has issued) {
-	d.addIf(k.spec.Key != "" && !k.isGiven(has), "key")
+	showIf(d, k.spec.Key != "" && !k.isGiven(has), "key", k.given(), has.proof)
 	differs(d, "readOnly", k.readOnly, has.readOnly)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/policy"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 )
 
 // A managedKind describes a kind whose resources stand for objects in Forgejo.
@@ -25,6 +26,8 @@ type managedKind struct {
 	attached bool
 	// immutable objects cannot be edited, and so keep their marker for life.
 	immutable bool
+	// layout is what its Secrets hold, if it writes a credential.
+	layout secrets.Layout
 }
 
 // parts are the fields that managed resources have in common. The pointers are into the resource.
@@ -40,6 +43,9 @@ type parts struct {
 	// These are for the kinds that write a credential.
 	credential *v1alpha1.CredentialStatus
 	targets    []v1alpha1.SecretTarget
+
+	// intent is for the kinds that cannot carry a marker.
+	intent *v1alpha1.IntentStatus
 }
 
 // An external is the server's side of one resource, for the length of one reconcile. It
@@ -82,8 +88,8 @@ type remote interface {
 	finished(context.Context) error
 	// assume takes what cannot be read back to be as specified, at adoption.
 	assume(context.Context) error
-	// drift names the spec fields that differ. The resource's marker counts as a difference.
-	drift(context.Context) ([]string, error)
+	// drift compares it with the spec. The resource's marker counts as a difference.
+	drift(context.Context) (differences, error)
 	// update makes the smallest write that removes the drift, and reads the object back.
 	update(context.Context) (remote, error)
 	// settle is called when there is no drift.

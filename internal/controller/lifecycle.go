@@ -67,6 +67,9 @@ type pass struct {
 	usingConsent string
 	// replacing means that a new object would be the successor of the recorded one.
 	replacing bool
+	// creating means that a create was attempted, and drift is what was found to differ.
+	creating bool
+	drift    differences
 	// leftAlone means that a deletion could not get at an object which may still exist, and whose credential may be in use.
 	leftAlone bool
 }
@@ -108,7 +111,7 @@ func (p *pass) due() queue.Class {
 		return queue.Edit
 	}
 	switch obstacle := p.obstacle(); {
-	case obstacle == nil && !p.referencesChanged() && !p.gainedPermission() && !p.gainedSharing(),
+	case obstacle == nil && !p.referencesChanged() && !p.gainedPermission() && !p.gainedSharing() && !p.gainedRelease(),
 		obstacle != nil && (p.subject.shows(obstacle) || obstacle.outage && p.subject.atRest()):
 		return queue.None
 	default:
@@ -133,6 +136,7 @@ func (l lifecycle[T]) Reconcile(ctx context.Context, obj T) (result ctrl.Result,
 		return result, nil
 	}
 	p.reporter, p.busy = l.reporterFor(l.kind.name, p.subject), !p.subject.atRest()
+	p.dropUnsentIntent()
 
 	obstacle := p.obstacle()
 	switch {

@@ -1,6 +1,10 @@
 package controller
 
-import "github.com/forgefleet/forgefleet/api/v1alpha1"
+import (
+	"cmp"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
 
 // obstacle returns what keeps the resource from talking to its server, or nil. It
 // reads only caches, so a change elsewhere is judged without any request.
@@ -21,7 +25,7 @@ func (p *pass) obstacle() *problem {
 	case refusal != nil:
 		return refusal
 	case p.subject.deleting():
-		obstacle := p.instanceObstacle()
+		obstacle := cmp.Or(p.held(), p.instanceObstacle())
 		if obstacle != nil {
 			obstacle.message += orLetGo
 		}

@@ -178,11 +178,11 @@ func (r *remoteOrganization) authorize(context.Context) error {
 
 func (r *remoteOrganization) name() string { return wantedName(r.obj.Spec.Name, r.obj, r.has.Name) }
 
-func (r *remoteOrganization) drift(ctx context.Context) ([]string, error) {
+func (r *remoteOrganization) drift(ctx context.Context) (differences, error) {
 	_, d := r.profile(r.has.OrganizationProfile)
 	differs(&d, "name", new(r.name()), r.has.Name)
 	err := r.planOwners(ctx)
-	return append(d, r.plan.fields...), err
+	return append(d, r.plan.differences...), err
 }
 
 func (r *remoteOrganization) planOwners(ctx context.Context) error {

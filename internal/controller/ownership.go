@@ -20,6 +20,9 @@ const (
 	lastingMarkerPrefix = "forgefleet-"
 )
 
+// HasMarker reports whether a description or a full name shows that some resource is still creating its object.
+func HasMarker(text string) bool { return strings.Contains(text, markerPrefix) }
+
 func (p *pass) marker() string {
 	if p.kind.immutable {
 		return lastingMarkerPrefix + string(p.subject.obj.GetUID())

@@ -33,6 +33,7 @@ type parent struct {
 type place struct {
 	v1alpha1.Parent
 	url, sshURL string
+	actionsOff  bool
 }
 
 func parentOf(kind string, account forgejo.Account) v1alpha1.Parent {
@@ -216,7 +217,7 @@ func (pa *parent) enterRepository(ctx context.Context, identity v1alpha1.RemoteI
 	}
 	at := &place{
 		Parent: v1alpha1.Parent{Kind: repositoryKind.name, ID: repo.ID, CreatedAt: metav1.Unix(repo.CreatedAt.Unix(), 0), RemoteName: repo.FullName},
-		url:    repo.HTMLURL, sshURL: repo.SSHURL,
+		url:    repo.HTMLURL, sshURL: repo.SSHURL, actionsOff: !repo.HasActions,
 	}
 	pa.seen = append(pa.seen, at)
 	return at, nil

@@ -204,7 +204,7 @@ func (r *reference) verify(ctx context.Context, account forgejo.Account) error {
 		}
 	}
 	// Its resource, which may not share it, may not be found yet; and a user is made an admin only as the marker goes.
-	if strings.Contains(account.FullName+account.Description, markerPrefix) && (!owning(r.Origin) || r.list == policy.ActAsUsers) {
+	if HasMarker(account.FullName+account.Description) && (!owning(r.Origin) || r.list == policy.ActAsUsers) {
 		return beingCreated(r.kind.noun, account.Login).on(r.need())
 	}
 	return r.pass.checkSharedLive(r.pass.kindNamed(r.kind.name), account)

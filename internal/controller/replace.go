@@ -47,6 +47,16 @@ func (p *pass) replace(ctx context.Context, old remote, inUse bool) (remote, err
 	return successor, nil
 }
 
+// replaceNow is for an object that has no grace period, and so goes whatever is amiss with its successor.
+func (p *pass) replaceNow(ctx context.Context, old remote) (remote, error) {
+	successor, err := p.replace(ctx, old, true)
+	if err != nil {
+		return nil, err
+	}
+	p.beginGrace(0)
+	return successor, p.discardSuperseded(ctx, graceIsOver)
+}
+
 // replaceInPlace is for an object that cannot exist beside its successor. It is listed as its
 // own predecessor first, which tells whoever finds it missing that it was not lost.
 func (p *pass) replaceInPlace(ctx context.Context, old remote) (remote, error) {

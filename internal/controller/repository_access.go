@@ -79,20 +79,28 @@ func (r *remoteRepository) planCollaborators(ctx context.Context) error {
 			return err
 		}
 		level := r.levelOf(entry)
-		inLine := slices.Contains(status.Collaborators, v1alpha1.CollaboratorStatus{ID: user.ID, Permission: level, Effective: effective})
-		if r.pass.observing() {
-			const levels = "none read write admin owner"
-			inLine = strings.Index(levels, effective) >= strings.Index(levels, string(level))
-		}
-		if !inLine {
-			r.plan.add("collaborators", func(ctx context.Context) error { return r.grant(ctx, user, level) })
-		}
+		var d differences
+		showIf(&d, !r.isGranted(user, level, effective), "collaborators", map[string]string{user.Login: string(level)}, map[string]string{user.Login: effective})
+		r.plan.add(d, func(ctx context.Context) error { return r.grant(ctx, user, level) })
 	}
 	r.collaborators.plan(&r.plan, has, r.addCollaborator,
 		func(ctx context.Context, user forgejo.Account) error {
 			return api.RemoveCollaborator(ctx, r.has.Owner.Login, r.has.Name, user.Login)
 		})
 	return nil
+}
+
+// isGranted takes a grant that it has no record of, as after an adoption, to be right if the access is.
+func (r *repository) isGranted(user forgejo.Account, level v1alpha1.Permission, effective string) bool {
+	const levels = "none read write admin owner"
+	status, grant := &r.obj.Status, v1alpha1.CollaboratorStatus{ID: user.ID, Permission: level, Effective: effective}
+	if r.pass.observing() {
+		return strings.Index(levels, effective) >= strings.Index(levels, string(level))
+	}
+	if effective == string(level) && !slices.ContainsFunc(status.Collaborators, func(known v1alpha1.CollaboratorStatus) bool { return known.ID == user.ID }) {
+		status.Collaborators = append(status.Collaborators, grant)
+	}
+	return slices.Contains(status.Collaborators, grant)
 }
 
 func (r *repository) levelOf(entry *reference) v1alpha1.Permission {

@@ -53,7 +53,7 @@ func (r *roster) differsFrom(d *differences, has []string) []string {
 			names = append(names, entry.name())
 		}
 	}
-	if !d.addIf(!sameNames(names, has), r.field) {
+	if !showIf(d, !sameNames(names, has), r.field, names, append([]string{}, has...)) {
 		return nil
 	}
 	return names
@@ -86,7 +86,7 @@ func (rule branchRule) edit(has forgejo.BranchRules) (forgejo.BranchProtection, 
 		ApprovalsWhitelistUsername:    rule.approve.users.differsFrom(&d, has.ApprovalsWhitelistUsername),
 		ApprovalsWhitelistTeams:       rule.approve.teams.differsFrom(&d, has.ApprovalsWhitelistTeams),
 	}
-	if contexts := rule.StatusCheckContexts; d.addIf(contexts != nil && !slices.Equal(*contexts, has.StatusCheckContexts), at+"statusCheckContexts") {
+	if contexts := rule.StatusCheckContexts; contexts != nil && showIf(&d, !slices.Equal(*contexts, has.StatusCheckContexts), at+"statusCheckContexts", *contexts, has.StatusCheckContexts) {
 		edit.StatusCheckContexts = append([]string{}, *contexts...)
 	}
 	// Each of these counts only beside the one before it.
@@ -112,19 +112,19 @@ func (r *remoteRepository) planBranchProtections(ctx context.Context) error {
 		i := slices.IndexFunc(has, func(other forgejo.BranchProtection) bool { return other.RuleName == string(rule.RuleName) })
 		if i < 0 {
 			edit, _ := rule.edit(forgejo.BranchRules{})
-			r.plan.add("branchProtections", func(ctx context.Context) error {
+			r.plan.add(gains("branchProtections", edit.RuleName), func(ctx context.Context) error {
 				return api.CreateBranchProtection(ctx, r.has.Owner.Login, r.has.Name, edit)
 			})
 			continue
 		}
 		edit, d := rule.edit(has[i].BranchRules)
-		r.plan.addAll(d, func(ctx context.Context) error {
+		r.plan.add(d, func(ctx context.Context) error {
 			return api.EditBranchProtection(ctx, r.has.Owner.Login, r.has.Name, edit)
 		})
 		has = slices.Delete(has, i, i+1)
 	}
 	for _, extra := range has {
-		r.plan.add("branchProtections", func(ctx context.Context) error {
+		r.plan.add(loses("branchProtections", extra.RuleName), func(ctx context.Context) error {
 			return api.DeleteBranchProtection(ctx, r.has.Owner.Login, r.has.Name, extra.RuleName)
 		})
 	}
@@ -151,7 +151,7 @@ func (r *remoteRepository) planTagProtections(ctx context.Context) error {
 			WhitelistUsernames: rule.users.differsFrom(&d, present.WhitelistUsernames), WhitelistTeams: rule.teams.differsFrom(&d, present.WhitelistTeams),
 		}
 		// While all who are listed are pending there is no difference, and the server would refuse an empty rule.
-		r.plan.addAll(d, func(ctx context.Context) error {
+		r.plan.add(d, func(ctx context.Context) error {
 			if present.ID == 0 {
 				return api.CreateTagProtection(ctx, r.has.Owner.Login, r.has.Name, edit)
 			}
@@ -159,7 +159,7 @@ func (r *remoteRepository) planTagProtections(ctx context.Context) error {
 		})
 	}
 	for _, extra := range has {
-		r.plan.add("tagProtections", func(ctx context.Context) error {
+		r.plan.add(loses("tagProtections", extra.NamePattern), func(ctx context.Context) error {
 			return api.DeleteTagProtection(ctx, r.has.Owner.Login, r.has.Name, extra.ID)
 		})
 	}

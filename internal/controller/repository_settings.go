@@ -57,21 +57,21 @@ func (r *remoteRepository) edit() (forgejo.RepositoryEdit, differences) {
 		edit.HasPullRequests = new(true)
 	}
 	if want := spec.MirrorInterval; want != nil {
-		if interval, err := time.ParseDuration(has.MirrorInterval); d.addIf(err != nil || interval != want.Duration, "mirrorInterval") {
+		if interval, err := time.ParseDuration(has.MirrorInterval); showIf(&d, err != nil || interval != want.Duration, "mirrorInterval", want.Duration.String(), has.MirrorInterval) {
 			edit.MirrorInterval = new(want.Duration.String())
 		}
 	}
 	return edit, d
 }
 
-func (r *remoteRepository) drift(ctx context.Context) ([]string, error) {
+func (r *remoteRepository) drift(ctx context.Context) (differences, error) {
 	_, d := r.edit()
-	if r.plan = (plan{}); d.addIf(!r.owner.is(r.has.Owner), r.owner.field) {
+	if r.plan = (plan{}); showIf(&d, !r.owner.is(r.has.Owner), r.owner.field, r.owner.RemoteName, r.has.Owner.Login) {
 		// The lists mean something only under the right owner.
 		return d, nil
 	}
 	if topics := r.obj.Spec.Topics; topics != nil && !sameNames(*topics, r.has.Topics) {
-		r.plan.add("topics", func(ctx context.Context) error {
+		r.plan.add(differences{{"topics", asJSON(append([]string{}, r.has.Topics...)), asJSON(*topics)}}, func(ctx context.Context) error {
 			return r.pass.api.SetTopics(ctx, r.has.Owner.Login, r.has.Name, lowerSet(*topics))
 		})
 	}
@@ -81,7 +81,7 @@ func (r *remoteRepository) drift(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 	}
-	return append(d, r.plan.fields...), nil
+	return append(d, r.plan.differences...), nil
 }
 
 func (r *remoteRepository) update(ctx context.Context) (_ remote, err error) {
@@ -100,7 +100,7 @@ func (r *remoteRepository) update(ctx context.Context) (_ remote, err error) {
 
 	// An archived repository takes no protections, so it is archived last. One whose spec
 	// does not say is never unarchived: after a crash nobody would know to put that back.
-	archive := ptr.Deref(r.obj.Spec.Archived, false) && strings.Contains(strings.Join(r.plan.fields, " "), "Protections")
+	archive := ptr.Deref(r.obj.Spec.Archived, false) && strings.Contains(r.plan.differences.String(), "Protections")
 	if archive {
 		edit.Archived = differs(new(differences), "", new(false), r.has.Archived)
 	}
@@ -111,7 +111,7 @@ func (r *remoteRepository) update(ctx context.Context) (_ remote, err error) {
 	if archive {
 		err = cmp.Or(err, r.patch(ctx, forgejo.RepositoryEdit{Archived: new(true)}))
 	}
-	if err == nil && slices.Contains(r.plan.fields, "topics") {
+	if err == nil && slices.Contains(r.plan.differences.fields(), "topics") {
 		r.has, err = r.pass.api.RepositoryByID(ctx, r.has.ID)
 	}
 	return r, err

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,7 +39,7 @@ func (r *repository) checkTemplate(ctx context.Context) error {
 	if err != nil && !nameIsFree(err) {
 		return err
 	}
-	if err != nil || !template.Template || strings.Contains(template.Description, markerPrefix) {
+	if err != nil || !template.Template || HasMarker(template.Description) {
 		return passing(v1alpha1.ReasonDependencyNotReady, "the server has no template repository %s; create it, or mark it as a template", templateName(from))
 	}
 	claims, err := p.claimsOn(ctx, repositoryKind, identity{id: template.ID, createdAt: template.CreatedAt, name: template.FullName, url: template.HTMLURL})

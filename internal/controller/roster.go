@@ -69,7 +69,7 @@ func (r *roster) plan(steps *plan, has []forgejo.Account, add func(context.Conte
 		if entry.pending != nil || slices.ContainsFunc(has, entry.is) {
 			continue
 		}
-		steps.add(r.field, func(ctx context.Context) error {
+		steps.add(gains(r.field, entry.name()), func(ctx context.Context) error {
 			err := add(ctx, entry)
 			if hasReason(err, v1alpha1.ReasonDependencyNotReady) {
 				entry.pending, err = problemOf(err), nil
@@ -79,7 +79,7 @@ func (r *roster) plan(steps *plan, has []forgejo.Account, add func(context.Conte
 	}
 	for _, account := range has {
 		if r.entryFor(account) == nil {
-			steps.add(r.field, func(ctx context.Context) error {
+			steps.add(loses(r.field, account.Login), func(ctx context.Context) error {
 				if held, err := r.dismantling(ctx); held || err != nil {
 					return err
 				}

@@ -64,7 +64,10 @@ type issued struct {
 // titled matches what create adds to a title. The random part lets one stand beside its predecessor.
 var titled = regexp.MustCompile(` \(` + lastingMarkerPrefix + `[-0-9a-f]+ \w+\)$`)
 
-func (i issued) plainTitle() string { return titled.ReplaceAllString(i.title, "") }
+// PlainTitle returns the title of a key or a token as a spec would give it.
+func PlainTitle(title string) string { return titled.ReplaceAllString(title, "") }
+
+func (i issued) plainTitle() string { return PlainTitle(i.title) }
 
 func newSeries(p *pass, s *series) external {
 	s.siblings = &siblings{
@@ -116,7 +119,7 @@ func (s *series) create(ctx context.Context) (remote, error) {
 		return nil, err
 	}
 	if s.generated() {
-		if err := s.pass.tryTargets(ctx, s.issuer.secretKey()); err != nil {
+		if err := s.pass.tryTargets(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -178,7 +181,7 @@ func (r *remoteIssued) assume(ctx context.Context) error {
 }
 
 func (r *remoteIssued) differences() (d differences) {
-	d.addIf(r.title != "" && r.title != r.has.plainTitle(), r.titleField)
+	showIf(&d, r.title != "" && r.title != r.has.plainTitle(), r.titleField, r.title, r.has.plainTitle())
 	r.issuer.compare(&d, r.has)
 	return d
 }
@@ -192,7 +195,7 @@ func (r *remoteIssued) spent() bool {
 	return lost || r.pass.rotationAsked() || !expiry.IsZero() && !time.Now().Before(expiry)
 }
 
-func (r *remoteIssued) drift(ctx context.Context) ([]string, error) {
+func (r *remoteIssued) drift(ctx context.Context) (differences, error) {
 	d := r.differences()
 	if r.pass.observing() {
 		return d, nil
@@ -216,7 +219,7 @@ func (r *remoteIssued) update(ctx context.Context) (remote, error) {
 	}
 	if !r.spent() && r.asked() == p.status.AppliedHash && !p.superseded(p.status.ID) {
 		// It was like this when it was adopted, and somebody else may depend on it.
-		if err := p.mayReplace("differs in " + strings.Join(d, ", ")); err != nil {
+		if err := p.mayReplace("differs in " + d.String()); err != nil {
 			return nil, err
 		}
 	}

@@ -30,7 +30,7 @@ func (s subject) controls() map[string]v1alpha1.AnnotationValue {
 	var controls map[string]v1alpha1.AnnotationValue
 	for _, key := range [...]string{
 		v1alpha1.AnnotationPaused, v1alpha1.AnnotationResync, v1alpha1.AnnotationRotate,
-		v1alpha1.AnnotationAllowDisruptiveUpdate, v1alpha1.AnnotationForceOrphan,
+		v1alpha1.AnnotationAllowDisruptiveUpdate, v1alpha1.AnnotationForceOrphan, v1alpha1.AnnotationReleaseDeletions,
 	} {
 		if value, ok := s.obj.GetAnnotations()[key]; ok {
 			if controls == nil {
@@ -69,6 +69,11 @@ func (s subject) edited() bool {
 	return s.status.ObservedGeneration != s.obj.GetGeneration() ||
 		!maps.Equal(s.status.ObservedAnnotations, s.controls()) ||
 		s.ready().Reason == v1alpha1.ReasonProgressing
+}
+
+// Edited is that for the commands, which report on any resource.
+func Edited(obj client.Object, status *v1alpha1.ReconcileStatus) bool {
+	return subject{obj, status}.edited()
 }
 
 // atRest reports whether the resource has no work pending.

@@ -41,7 +41,7 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if len(drift) > 0 {
+	if p.drift = drift; len(drift) > 0 {
 		p.busy = true
 		if object, err = object.update(ctx); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (p *pass) sync(ctx context.Context) (err error) {
 			return err
 		}
 		if wasInLine && id == p.status.ID && p.pending() == nil {
-			p.event(corev1.EventTypeNormal, "DriftCorrected", "restored %s", strings.Join(drift, ", "))
+			p.event(corev1.EventTypeNormal, "DriftCorrected", "restored %s", drift)
 			p.metrics.corrections.WithLabelValues(p.kind.name).Inc()
 		}
 	}
@@ -86,7 +86,7 @@ func (p *pass) readBack(ctx context.Context, object remote) error {
 		// The rest may well follow from what is missing.
 		return p.pending()
 	}
-	fields, hint := strings.Join(left, ", "), ""
+	fields, hint := left.String(), ""
 	if i := slices.IndexFunc(notAppliedHints, func(known [2]string) bool { return strings.Contains(fields, known[0]) }); i >= 0 {
 		hint = " (" + notAppliedHints[i][1] + ")"
 	}
@@ -102,7 +102,7 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	} else if object, err = p.external.findByName(ctx); nameIsFree(err) {
 		p.status.RemoteIdentity, err = v1alpha1.RemoteIdentity{}, errAbsent
 	} else if origin = v1alpha1.OriginObserved; err == nil {
-		if err = object.authorize(ctx); err == nil && strings.Contains(object.identity().text, markerPrefix) {
+		if err = object.authorize(ctx); err == nil && HasMarker(object.identity().text) {
 			err = beingCreated(p.kind.noun, object.identity().name)
 		}
 	}
@@ -116,9 +116,9 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if len(drift) > 0 {
+	if p.drift = drift; len(drift) > 0 {
 		return stalled(v1alpha1.ReasonDrifted, "%s %s differs in %s; change it or the spec, or remove spec.managementPolicy: Observe",
-			p.kind.noun, p.status.RemoteName, strings.Join(drift, ", "))
+			p.kind.noun, p.status.RemoteName, drift)
 	}
 	return p.pending().orNil()
 }

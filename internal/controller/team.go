@@ -161,11 +161,16 @@ func (r *remoteTeam) wantedAccess(d *differences) (string, map[string]string) {
 		field = "units"
 	}
 	units := unitsOf(level, spec.Units)
-	unitsDiffer := slices.ContainsFunc(slices.Collect(maps.Keys(units)), func(unit string) bool {
-		managed := spec.Units != nil || !strings.HasPrefix(unit, "repo.ext_")
-		return managed && units[unit] != cmp.Or(r.has.Units[unit], "none")
-	})
-	if !d.addIf(isAdmin != (level == "admin") || !isAdmin && unitsDiffer, field) {
+	before := len(*d)
+	if isAdmin != (level == "admin") {
+		showIf(d, true, field, string(level), map[bool]string{true: "admin", false: "by unit"}[isAdmin])
+	} else if !isAdmin {
+		for _, unit := range slices.Sorted(maps.Keys(units)) {
+			has, managed := cmp.Or(r.has.Units[unit], "none"), spec.Units != nil || !strings.HasPrefix(unit, "repo.ext_")
+			showIf(d, managed && units[unit] != has, field, map[string]string{unit: units[unit]}, map[string]string{unit: has})
+		}
+	}
+	if len(*d) == before {
 		return "", nil
 	}
 	return string(level), units
@@ -192,12 +197,12 @@ func (r *remoteTeam) edit() (forgejo.TeamSettings, differences) {
 	return edit, d
 }
 
-func (r *remoteTeam) drift(ctx context.Context) (_ []string, err error) {
+func (r *remoteTeam) drift(ctx context.Context) (_ differences, err error) {
 	_, d := r.edit()
 	if r.plan = (plan{}); r.members != nil {
 		err = r.members.planMembers(ctx, &r.plan, r.has.ID, func(forgejo.Account) bool { return false })
 	}
-	return append(d, r.plan.fields...), err
+	return append(d, r.plan.differences...), err
 }
 
 func (r *remoteTeam) update(ctx context.Context) (remote, error) {

@@ -60,15 +60,18 @@ func (c policyReconciler) Reconcile(ctx context.Context, obj *v1alpha1.ForgejoNa
 	return ctrl.Result{}, r.conclude(ctx, err, "the rules are in force")
 }
 
-// Refusal returns why tenancy refuses a resource of the named kind, as far as this
-// replica's caches tell, or nil. What is still missing is no reason to refuse.
+// Refusal returns why tenancy refuses a resource of the named kind, as far as this replica's caches
+// tell, or what is wrong with its templates, or nil. What is still missing is no reason to refuse.
 func (c *Controllers) Refusal(kind string, obj client.Object) error {
-	if k := c.kindNamed(kind); k != nil {
-		if refusal := k.begin(obj).refusal(); refusal != nil && refusal.reason == v1alpha1.ReasonNamespaceNotAllowed {
-			return errors.New(refusal.message)
-		}
+	k := c.kindNamed(kind)
+	if k == nil {
+		return nil
 	}
-	return nil
+	p := k.begin(obj)
+	if refusal := p.refusal(); refusal != nil && refusal.reason == v1alpha1.ReasonNamespaceNotAllowed {
+		return errors.New(refusal.message)
+	}
+	return k.layout.Check(p.targets)
 }
 
 // refusal returns what tenancy has against the resource as specified, or nil.

@@ -14,6 +14,7 @@ import (
 
 var tokenKind = &managedKind{
 	name: "ForgejoAccessToken", plural: "forgejoaccesstokens", noun: "token", attached: true, immutable: true,
+	layout:  secrets.Layout{Kept: []string{secrets.KeyToken}, Others: []string{secrets.KeyURL, secrets.KeyUsername}},
 	newList: func() client.ObjectList { return &v1alpha1.ForgejoAccessTokenList{} },
 	parts: func(obj client.Object) parts {
 		token := obj.(*v1alpha1.ForgejoAccessToken)
@@ -48,7 +49,7 @@ func (tokens) isGiven(issued) bool { return false }
 func (tokens) describe(issued)     {}
 
 func (t tokens) compare(d *differences, has issued) {
-	d.addIf(!slices.Equal(t.rights(), has.scopes), "scopes")
+	showIf(d, !slices.Equal(t.rights(), has.scopes), "scopes", t.rights(), has.scopes)
 }
 
 func (t tokens) list(ctx context.Context, at *place) (all []issued, _ error) {

@@ -17,6 +17,7 @@ import (
 
 var userKind = &managedKind{
 	name: "ForgejoUser", plural: "forgejousers", noun: "user",
+	layout:  secrets.Layout{Kept: []string{secrets.KeyUsername, secrets.KeyPassword}, Others: []string{secrets.KeyURL}},
 	newList: func() client.ObjectList { return &v1alpha1.ForgejoUserList{} },
 	parts: func(obj client.Object) parts {
 		user := obj.(*v1alpha1.ForgejoUser)
@@ -127,7 +128,7 @@ func (u *user) create(ctx context.Context) (remote, error) {
 		request.Password = secrets.NewPassword()
 	}
 	if u.password != nil {
-		if err := u.pass.tryTargets(ctx, u.password.key); err != nil {
+		if err := u.pass.tryTargets(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -167,11 +168,12 @@ func (r *remoteUser) authorize(context.Context) error {
 }
 
 // writeOnly returns the fields that are set and cannot be read back, and a digest of their values.
-func (u *user) writeOnly() (fields differences, hash string) {
+func (u *user) writeOnly() (fields []string, hash string) {
 	spec := &u.obj.Spec
-	fields.addIf(spec.MaxRepoCreation != nil, "maxRepoCreation")
-	fields.addIf(spec.AllowCreateOrganization != nil, "allowCreateOrganization")
-	return fields, digest(spec.MaxRepoCreation, spec.AllowCreateOrganization)
+	var set differences
+	set.addIf(spec.MaxRepoCreation != nil, "maxRepoCreation")
+	set.addIf(spec.AllowCreateOrganization != nil, "allowCreateOrganization")
+	return set.fields(), digest(spec.MaxRepoCreation, spec.AllowCreateOrganization)
 }
 
 func (r *remoteUser) assume(ctx context.Context) error {
@@ -200,16 +202,19 @@ func (r *remoteUser) edit() (forgejo.UserEdit, differences) {
 		ProhibitLogin: differs(&d, "prohibitLogin", spec.ProhibitLogin, has.ProhibitLogin),
 	}
 	if fields, hash := r.writeOnly(); hash != r.obj.Status.AppliedHash && !r.pass.observing() {
-		edit.MaxRepoCreation, edit.AllowCreateOrganization, d = spec.MaxRepoCreation, spec.AllowCreateOrganization, append(d, fields...)
+		edit.MaxRepoCreation, edit.AllowCreateOrganization = spec.MaxRepoCreation, spec.AllowCreateOrganization
+		for _, field := range fields {
+			d.addIf(true, field)
+		}
 	}
 	return edit, d
 }
 
 func (r *remoteUser) name() string { return wantedName(r.obj.Spec.Name, r.obj, r.has.Login) }
 
-func (r *remoteUser) drift(ctx context.Context) ([]string, error) {
+func (r *remoteUser) drift(ctx context.Context) (differences, error) {
 	_, d := r.edit()
-	if d.addIf(r.name() != r.has.Login, "name"); r.password == nil {
+	if differs(&d, "name", new(r.name()), r.has.Login); r.password == nil {
 		return d, nil
 	}
 	err := r.secret().drift(ctx, &d)

@@ -74,7 +74,10 @@ func (w *webhook) settings(has forgejo.HookSettings) (forgejo.HookSettings, diff
 			want.Config[key] = *value
 		}
 	}
-	configure("url", "url", &w.values.url)
+	// An address can hold a credential, so neither it nor the header is ever shown.
+	if d.addIf(w.values.url != has.Config["url"], "url") {
+		want.Config["url"] = w.values.url
+	}
 	configure("contentType", "content_type", spec.ContentType)
 	if slack := spec.Slack; slack != nil {
 		configure("slack", "channel", new(strings.TrimSpace(slack.Channel)))
@@ -82,11 +85,12 @@ func (w *webhook) settings(has forgejo.HookSettings) (forgejo.HookSettings, diff
 		configure("slack", "icon_url", slack.IconURL)
 		configure("slack", "color", slack.Color)
 	}
-	if events := forgejo.ExpandEvents(stringsOf(spec.Events)); d.addIf(len(events) > 0 && !slices.Equal(events, has.Events), "events") {
+	if events := forgejo.ExpandEvents(stringsOf(spec.Events)); showIf(&d, len(events) > 0 && !slices.Equal(events, has.Events), "events", events, has.Events) {
 		want.Events = events
 	}
 	want.BranchFilter = overlay(&d, "branchFilter", spec.BranchFilter, has.BranchFilter)
-	want.AuthorizationHeader = overlay(&d, "authorizationHeaderSecretRef", w.values.authorization, has.AuthorizationHeader)
+	want.AuthorizationHeader = ptr.Deref(w.values.authorization, has.AuthorizationHeader)
+	d.addIf(want.AuthorizationHeader != has.AuthorizationHeader, "authorizationHeaderSecretRef")
 	want.Active = overlay(&d, "active", spec.Active, has.Active)
 	return want, d
 }
@@ -161,7 +165,7 @@ func (r *remoteHook) unmarked(ctx context.Context) (forgejo.HookSettings, error)
 	return settings, nil
 }
 
-func (r *remoteHook) drift(ctx context.Context) ([]string, error) {
+func (r *remoteHook) drift(ctx context.Context) (differences, error) {
 	if err := r.readValues(ctx); err != nil {
 		return nil, err
 	}
@@ -192,7 +196,7 @@ func (r *remoteHook) update(ctx context.Context) (remote, error) {
 	}
 	if fixed := r.fixed(); len(fixed) > 0 {
 		if r.values.hash == r.obj.Status.AppliedHash {
-			if err := r.pass.mayReplace("differs in " + strings.Join(fixed, ", ")); err != nil {
+			if err := r.pass.mayReplace("differs in " + fixed.String()); err != nil {
 				return nil, err
 			}
 		}

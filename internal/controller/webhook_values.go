@@ -96,6 +96,12 @@ func (w *webhook) readValues(ctx context.Context) (err error) {
 	return nil
 }
 
+// HookHost returns the host that a policy must list for a webhook with this address and Authorization
+// header, and whether a resource can have them just as they are.
+func HookHost(address, header string) (host string, usable bool) {
+	return hostOf(address), addressProblem(address) == "" && headerProblem(header) == "" && strings.TrimSpace(address) == address && strings.TrimSpace(header) == header
+}
+
 func addressProblem(address string) string {
 	scheme, _, _ := strings.Cut(strings.ToLower(address), "://")
 	if scheme != "http" && scheme != "https" || hostOf(address) == "" || strings.ContainsAny(address, " \t\\") {

@@ -4,6 +4,10 @@ package crds
 import (
 	"embed"
 	"io/fs"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
 )
 
 //go:embed *.yaml
@@ -20,3 +24,17 @@ func YAML() []byte {
 	}
 	return all
 }
+
+// Definitions returns them by name. They must not be modified.
+var Definitions = sync.OnceValue(func() (all []*apiextensionsv1.CustomResourceDefinition) {
+	names, _ := fs.Glob(files, "*.yaml")
+	for _, name := range names {
+		document, _ := files.ReadFile(name)
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := yaml.Unmarshal(document, crd); err != nil {
+			panic(err) // They are generated.
+		}
+		all = append(all, crd)
+	}
+	return all
+})

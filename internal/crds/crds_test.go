@@ -38,7 +38,7 @@ func TestEveryListAndStringHasAMaximum(t *testing.T) {
 			}
 		}
 	}
-	if kinds != 12 {
+	if kinds != 15 {
 		t.Errorf("found %d kinds", kinds)
 	}
 }

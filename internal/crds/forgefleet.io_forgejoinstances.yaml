@@ -82,6 +82,14 @@ spec:
                 - name
                 - namespace
                 type: object
+              maxDeletionsPerHour:
+                default: 50
+                description: |-
+                  MaxDeletionsPerHour is how many objects the deletion of resources may delete on the server in an
+                  hour, for all replicas together. Past it, deletions wait until they are released. 0 is no limit.
+                format: int32
+                minimum: 0
+                type: integer
               migrations:
                 default: {}
                 description: Migrations bounds the imports of repositories.

@@ -10,6 +10,7 @@ import (
 type Key struct {
 	ID          int64     `json:"id"`
 	Title       string    `json:"title"`
+	Key         string    `json:"key"`
 	Fingerprint string    `json:"fingerprint"`
 	CreatedAt   time.Time `json:"created_at"`
 	// ReadOnly means something only for a deploy key.

@@ -119,6 +119,7 @@ var (
 	getRepositoryByID  = define[none, Repository](http.MethodGet, "/repositories/{id}")
 	searchRepositories = define[none, searchResults](http.MethodGet, "/repos/search?q={q}&includeDesc=true&sort=id&order=asc&"+paging)
 	listRepositories   = define[none, searchResults](http.MethodGet, "/repos/search?sort=id&order=asc&"+paging)
+	listOwned          = define[none, searchResults](http.MethodGet, "/repos/search?uid={uid}&exclusive=true&sort=id&order=asc&"+paging)
 	listBranches       = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
 	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
 	getFile            = define[none, File](http.MethodGet, "/repos/{owner}/{repo}/contents/{filepath}")
@@ -142,6 +143,16 @@ func (c *Client) RepositoryByID(ctx context.Context, id int64) (Repository, erro
 // SearchRepositories returns those with the text in their name or description, oldest first.
 func (c *Client) SearchRepositories(ctx context.Context, text string) ([]Repository, error) {
 	return collect(ctx, c, searchRepositories, func(page searchResults) []Repository { return page.Data }, text)
+}
+
+// Repositories returns all that the token can see, oldest first.
+func (c *Client) Repositories(ctx context.Context) ([]Repository, error) {
+	return collect(ctx, c, listRepositories, func(page searchResults) []Repository { return page.Data })
+}
+
+// RepositoriesOf returns those of them that the user or organization with this id owns.
+func (c *Client) RepositoriesOf(ctx context.Context, owner int64) ([]Repository, error) {
+	return collect(ctx, c, listOwned, func(page searchResults) []Repository { return page.Data }, decimal(owner))
 }
 
 // RepositoryPage returns one page, counted from 1, of all that the token can see in

@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -18,17 +17,6 @@ import (
 
 // InstallCRDs is the command that installs the CRDs.
 const InstallCRDs = "forgefleet crds | kubectl apply --server-side -f -"
-
-// Kinds returns the names of the operator's own kinds, in order.
-func Kinds() (kinds []string) {
-	for name := range Scheme().KnownTypes(v1alpha1.GroupVersion) {
-		if kind, ok := strings.CutSuffix(name, "List"); ok {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	return kinds
-}
 
 // preflight turns what would be an endless retry into an error that says what to do.
 func preflight(ctx context.Context, kube client.Client, host, namespace string) error {

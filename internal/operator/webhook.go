@@ -13,8 +13,8 @@ import (
 	"github.com/forgefleet/forgefleet/internal/certificate"
 )
 
-// certificateSecret, in the operator's namespace, holds the webhook's certificate unless one is mounted.
-const certificateSecret = "forgefleet-webhook-tls" //nolint:gosec // It is a name.
+// CertificateSecret, in the operator's namespace, holds the webhook's certificate unless one is mounted.
+const CertificateSecret = "forgefleet-webhook-tls" //nolint:gosec // It is a name.
 
 // WebhookOptions are the settings of the validating webhook.
 type WebhookOptions struct {
@@ -32,7 +32,7 @@ func (s *servers) serveWebhook(ctx context.Context, kube client.Client, opts Opt
 		return func(context.Context) error { return nil }, nil
 	}
 	keeper, err := certificate.New(ctx, kube, certificate.Options{
-		Namespace: opts.Namespace, Secret: certificateSecret, Configuration: opts.Webhook.Configuration, Dir: opts.Webhook.CertDir,
+		Namespace: opts.Namespace, Secret: CertificateSecret, Configuration: opts.Webhook.Configuration, Dir: opts.Webhook.CertDir,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the webhook's certificate (see --webhook-cert-dir): %w", err)

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// hashKeySecret, in the operator's namespace, holds the key of every [Hasher] in the fleet.
-	hashKeySecret = "forgefleet-hash-key" //nolint:gosec // It is a name.
+	// HashKeySecret, in the operator's namespace, holds the key of every [Hasher] in the fleet.
+	HashKeySecret = "forgefleet-hash-key" //nolint:gosec // It is a name.
 	hashKeyTTL    = 30 * time.Second
 )
 
@@ -49,7 +49,7 @@ func (h *Hasher) Sum(ctx context.Context, values ...string) (string, error) {
 
 // load reads the key. If there is none, it stores the one that it knew, or else a new one.
 func (h *Hasher) load(ctx context.Context) error {
-	name := client.ObjectKey{Namespace: h.Namespace, Name: hashKeySecret}
+	name := client.ObjectKey{Namespace: h.Namespace, Name: HashKeySecret}
 	secret := &corev1.Secret{}
 	err := h.Kube.Get(ctx, name, secret)
 	if apierrors.IsNotFound(err) {

@@ -24,7 +24,7 @@ func TestHashersShareOneKeyAndRestoreIt(t *testing.T) {
 		t.Error("the hash depends neither on where values end nor on the key")
 	}
 
-	if err := kube.Delete(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: hashKeySecret}}); err != nil {
+	if err := kube.Delete(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet", Name: HashKeySecret}}); err != nil {
 		t.Fatal(err)
 	}
 	first.readAt = time.Time{}

@@ -67,6 +67,15 @@ func (s *Source) Value(key string) (string, error) {
 	return string(bytes.TrimRight(bytes.TrimPrefix(s.secret.Data[key], []byte("\ufeff")), "\r\n")), nil
 }
 
+// Text is Value for what may be a file, such as a PEM key. One of several lines keeps its last line ending.
+func (s *Source) Text(key string) (string, error) {
+	value, err := s.Value(key)
+	if strings.Contains(value, "\n") {
+		value = strings.TrimPrefix(string(s.secret.Data[key]), "\ufeff")
+	}
+	return value, err
+}
+
 // Word is Value for what cannot have spaces around it, such as a token, a name or an address.
 func (s *Source) Word(key string) (string, error) {
 	value, err := s.Value(key)

@@ -1,9 +1,12 @@
 package secrets
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +33,8 @@ const (
 	labelManagedBy, managedBy = "app.kubernetes.io/managed-by", "forgefleet"
 	annotationOwner           = "forgefleet.io/owner"
 	annotationIssue           = "forgefleet.io/issue"
+	// These list what the target has added, so that it can be taken out again.
+	annotationKeys, annotationLabels = "forgefleet.io/keys", "forgefleet.io/labels"
 )
 
 // An Owner is a resource that writes Secrets. It has no UID, and the Secrets have no owner
@@ -51,12 +56,17 @@ type Targets struct {
 	owner Owner
 	// A wanted Secret that does not exist has no resourceVersion.
 	wanted, former []*corev1.Secret
+	specs          map[string]v1alpha1.SecretTarget // by name
 }
 
 // Open reads the Secrets that are wanted, which must be the owner's if they exist, and
 // those that it wrote before and wants no longer.
-func Open(ctx context.Context, kube client.Client, owner Owner, wanted, written []v1alpha1.SecretName) (*Targets, error) {
-	t := &Targets{kube: kube, owner: owner}
+func Open(ctx context.Context, kube client.Client, owner Owner, targets []v1alpha1.SecretTarget, written []v1alpha1.SecretName) (*Targets, error) {
+	t := &Targets{kube: kube, owner: owner, specs: map[string]v1alpha1.SecretTarget{}}
+	var wanted []v1alpha1.SecretName
+	for _, target := range targets {
+		wanted, t.specs[string(target.Name)] = append(wanted, target.Name), target
+	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted, written)))) {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: string(name)}}
 		if err := kube.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
@@ -91,23 +101,19 @@ func (t *Targets) Find(matches func(Content) bool) (Content, bool) {
 
 // Hold reports whether Write would have nothing to do.
 func (t *Targets) Hold(content Content) bool {
-	return len(t.former) == 0 && !slices.ContainsFunc(t.wanted, func(secret *corev1.Secret) bool { return !holds(secret, content) })
+	return len(t.former) == 0 && !slices.ContainsFunc(t.wanted, func(secret *corev1.Secret) bool { return !t.holds(secret, content) })
 }
 
-func holds(secret *corev1.Secret, content Content) bool {
-	for key, value := range content.Data {
-		if string(secret.Data[key]) != value {
-			return false
-		}
-	}
-	return secret.ResourceVersion != "" && secret.Annotations[annotationIssue] == content.Issue
+func (t *Targets) holds(secret *corev1.Secret, content Content) bool {
+	filled := secret.DeepCopy()
+	return secret.ResourceVersion != "" && t.fill(filled, content) == nil &&
+		maps.EqualFunc(filled.Data, secret.Data, bytes.Equal) && maps.Equal(filled.Labels, secret.Labels) && maps.Equal(filled.Annotations, secret.Annotations)
 }
 
-// Try finds out, by a dry run, whether a new credential under the key could be stored. One
-// that cannot should not be issued.
-func (t *Targets) Try(ctx context.Context, key string) error {
+// Try finds out, by a dry run, whether a new credential could be stored. One that cannot should not be issued.
+func (t *Targets) Try(ctx context.Context, layout Layout) error {
 	for _, secret := range t.wanted {
-		if err := t.put(ctx, client.NewDryRunClient(t.kube), secret.DeepCopy(), Content{Data: map[string]string{key: "trial"}}); err != nil {
+		if err := t.put(ctx, client.NewDryRunClient(t.kube), secret.DeepCopy(), Content{Data: layout.trial()}); err != nil {
 			return err
 		}
 	}
@@ -117,7 +123,7 @@ func (t *Targets) Try(ctx context.Context, key string) error {
 // Write stores the content in the wanted Secrets, and only then deletes the former ones.
 func (t *Targets) Write(ctx context.Context, content Content) error {
 	for _, secret := range t.wanted {
-		if !holds(secret, content) {
+		if !t.holds(secret, content) {
 			if err := t.put(ctx, t.kube, secret, content); err != nil {
 				return err
 			}
@@ -141,17 +147,51 @@ func Remove(ctx context.Context, kube client.Client, owner Owner, names []v1alph
 	return t.Write(ctx, Content{})
 }
 
-func (t *Targets) put(ctx context.Context, kube client.Writer, secret *corev1.Secret, content Content) error {
-	metav1.SetMetaDataLabel(&secret.ObjectMeta, labelManagedBy, managedBy)
-	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationOwner, t.owner.String())
-	if delete(secret.Annotations, annotationIssue); content.Issue != "" {
-		secret.Annotations[annotationIssue] = content.Issue
+// fill makes a Secret what the content and its target ask for.
+func (t *Targets) fill(secret *corev1.Secret, content Content) error {
+	spec, name := t.specs[secret.Name], client.ObjectKeyFromObject(secret)
+	if wanted := corev1.SecretType(spec.Type); secret.ResourceVersion == "" {
+		secret.Type = wanted
+	} else if wanted != "" && wanted != secret.Type {
+		return &Error{name, "has the type " + string(secret.Type) + ", which cannot be changed; give the target another name, and the credential moves there"}
 	}
+	rendered, err := render(spec.Templates, content.Data)
+	if err != nil {
+		return &Error{name, "cannot be filled: " + err.Error()}
+	}
+
 	if secret.Data == nil {
 		secret.Data = map[string][]byte{}
 	}
-	for key, value := range content.Data {
-		secret.Data[key] = []byte(value)
+	for key := range strings.FieldsSeq(secret.Annotations[annotationKeys]) {
+		delete(secret.Data, key)
+	}
+	for key := range strings.FieldsSeq(secret.Annotations[annotationLabels]) {
+		delete(secret.Labels, key)
+	}
+	for _, data := range []map[string]string{content.Data, rendered} {
+		for key, value := range data {
+			secret.Data[key] = []byte(value)
+		}
+	}
+	for key, value := range spec.Labels {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, key, string(value))
+	}
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, labelManagedBy, managedBy)
+	for key, value := range map[string]string{
+		annotationOwner: t.owner.String(), annotationIssue: content.Issue,
+		annotationKeys: strings.Join(slices.Sorted(maps.Keys(rendered)), " "), annotationLabels: strings.Join(slices.Sorted(maps.Keys(spec.Labels)), " "),
+	} {
+		if delete(secret.Annotations, key); value != "" {
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, key, value)
+		}
+	}
+	return nil
+}
+
+func (t *Targets) put(ctx context.Context, kube client.Writer, secret *corev1.Secret, content Content) error {
+	if err := t.fill(secret, content); err != nil {
+		return err
 	}
 	if secret.ResourceVersion == "" {
 		return explain(secret, "written", kube.Create(ctx, secret))
@@ -167,7 +207,7 @@ func explain(secret *corev1.Secret, action string, err error) error {
 	case len(key.Name) > validation.DNS1123SubdomainMaxLength:
 		return &Error{key, "has too long a name; choose a shorter one in spec.secretTargets"}
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
-		return &Error{key, fmt.Sprintf("cannot be %s (%s); check its name, that it is not immutable, "+
+		return &Error{key, fmt.Sprintf("cannot be %s (%s); check its name, that it has the keys which its type needs, that it is not immutable, "+
 			"the namespace's quota and admission policies, and the operator's permissions", action, apierrors.ReasonForError(err))}
 	default:
 		return fmt.Errorf("the Secret %s was not %s: %w", key, action, err)

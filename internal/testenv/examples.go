@@ -11,7 +11,7 @@ import (
 )
 
 // Examples returns the documents in the files of examples/ that match, with the server's
-// address put in, and with webhooks that lead nowhere but to this machine.
+// address put in, and with webhooks and mirrors that lead nowhere but to this machine.
 func Examples(pattern, server string) (documents []string, _ error) {
 	root, err := Root()
 	if err != nil {
@@ -21,7 +21,8 @@ func Examples(pattern, server string) (documents []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	local := strings.NewReplacer("https://git.example.com", server, "https://ci.example.com", "http://127.0.0.1:1", "ci.example.com", "127.0.0.1")
+	local := strings.NewReplacer("https://git.example.com", server, "https://ci.example.com", "http://127.0.0.1:1", "ci.example.com", "127.0.0.1",
+		"https://backup.example.com", "http://127.0.0.1:1", "backup.example.com", "127.0.0.1")
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil {

@@ -46,6 +46,7 @@ ENABLED = false
 [migrations]
 ALLOW_LOCALNETWORKS = true
 ALLOWED_DOMAINS = 127.0.0.1
+BLOCKED_DOMAINS = 127.0.0.2
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [log]

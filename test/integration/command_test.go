@@ -33,11 +33,44 @@ func refused(t *testing.T, args []string, words ...string) {
 	}
 }
 
+// run checks a command's exit code, and that it shows no credential. It returns the standard output, or after a failure the errors.
+func run(t *testing.T, code int, variable string, args ...string) string {
+	t.Helper()
+	var out, errs strings.Builder
+	cmd := command(t, args...)
+	if cmd.Stdout, cmd.Stderr, cmd.Env = &out, &errs, []string{"KUBECONFIG=/none"}; variable != "" {
+		cmd.Env = append(cmd.Env, variable)
+	}
+	_ = cmd.Run()
+	if check(t, leaks("the command's output", out.String()+errs.String())); cmd.ProcessState.ExitCode() != code {
+		t.Fatalf("%q exited with %d, want %d:\n%s%s", args, cmd.ProcessState.ExitCode(), code, &out, &errs)
+	}
+	if code == 1 {
+		return errs.String()
+	}
+	return out.String()
+}
+
+// forgefleet is run for a command that talks to the fleet's cluster.
+func (f *fleet) forgefleet(t *testing.T, code int, args string) string {
+	t.Helper()
+	return run(t, code, "", append(strings.Fields(args), "--kubeconfig", f.Kubeconfig)...)
+}
+
+func says(t *testing.T, text string, words ...string) {
+	t.Helper()
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			t.Errorf("%q is missing from:\n%s", word, text)
+		}
+	}
+}
+
 func TestCommandsFromABareCluster(t *testing.T) {
 	t.Parallel()
 	f := newCluster(t, "--shards", "3")
-	run, status := []string{"run", "--kubeconfig", f.Kubeconfig}, []string{"status", "--kubeconfig", f.Kubeconfig}
-	refused(t, run, "ForgejoRepository", "not installed", "forgefleet crds | kubectl apply")
+	start, status := []string{"run", "--kubeconfig", f.Kubeconfig}, []string{"status", "--kubeconfig", f.Kubeconfig}
+	refused(t, start, "ForgejoRepository", "not installed", "forgefleet crds | kubectl apply")
 	refused(t, status, "forgefleet crds | kubectl apply")
 
 	must(f.Kubectl(t.Context(), must(command(t, "crds").Output())(t), "apply", "-f", "-"))(t)
@@ -46,9 +79,9 @@ func TestCommandsFromABareCluster(t *testing.T) {
 		_, err := f.Kubectl(t.Context(), nil, "get", "fjrepo,fjorg,shardpools,forgejoinstances")
 		return err
 	})
-	refused(t, append(run, "--namespace", "missing"), "kubectl create namespace missing")
-	refused(t, append(run, "--context", "missing"), "--context")
-	refused(t, append(run, "--health-probe-bind-address", strings.TrimPrefix(gitea.URL, "http://")), "--health-probe-bind-address", "in use")
+	refused(t, append(start, "--namespace", "missing"), "kubectl create namespace missing")
+	refused(t, append(start, "--context", "missing"), "--context")
+	refused(t, append(start, "--health-probe-bind-address", strings.TrimPrefix(gitea.URL, "http://")), "--health-probe-bind-address", "in use")
 	refused(t, []string{"run", "--kubeconfig", f.OperatorKubeconfig, "--namespace", "default"}, "cannot create Leases")
 	refused(t, status, "no fleet has run")
 

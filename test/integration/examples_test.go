@@ -53,6 +53,8 @@ func TestExamples(t *testing.T) {
 		}
 	}
 
+	x.checkTemplatedExamples()
+
 	// Real resyncs write nothing, anywhere.
 	began := time.Now()
 	must(f.Kubectl(t.Context(), nil, "patch", "forgejoinstance", "default", "--type=merge", "-p", `{"spec":{"resyncPeriod":"2s"}}`))(t)

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -16,7 +17,8 @@ import (
 type forward = func(http.ResponseWriter, string)
 
 func isCreate(r testenv.Request) bool {
-	return r.Method == http.MethodPost && slices.Contains([]string{"orgs", "repos", "users", "teams", "hooks", "keys", "oauth2", "tokens"}, path.Base(r.Path))
+	return r.Method == http.MethodPost && slices.Contains([]string{"orgs", "repos", "users", "teams", "hooks", "keys", "oauth2", "tokens", "push_mirrors"}, path.Base(r.Path)) ||
+		r.IsWrite() && r.Method != http.MethodDelete && strings.Contains(r.Path, "/actions/")
 }
 
 func everything(testenv.Request) bool { return true }

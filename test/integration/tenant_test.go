@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,6 +64,12 @@ func tenantOn(t *testing.T, f *fleet, server string) *tenant {
 		t.Cleanup(func() {
 			if t.Failed() {
 				f.dumpLogs(t, `"`+x.name+`"`)
+			}
+			// Every instance that stayed would add a ledger to each heartbeat, and its retries to the log.
+			ctx, force := context.WithoutCancel(t.Context()), `{"metadata":{"annotations":{"`+v1alpha1.AnnotationForceOrphan+`":"true"}}}`
+			instance := &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: x.name}}
+			if err := f.Client.Patch(ctx, instance, client.RawPatch(types.MergePatchType, []byte(force))); !apierrors.IsNotFound(err) {
+				check(t, errors.Join(err, client.IgnoreNotFound(f.Client.Delete(ctx, instance))))
 			}
 		})
 	}

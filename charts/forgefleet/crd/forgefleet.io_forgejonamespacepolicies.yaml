@@ -107,8 +107,8 @@ spec:
                       - Deny
                       type: string
                     hosts:
-                      description: Hosts may be named by webhooks and migrations.
-                        They have no port, and stand for every port.
+                      description: Hosts may be named by webhooks, migrations and
+                        push mirrors. They have no port, and stand for every port.
                       items:
                         description: HostPattern is a host name or an IP address with
                           no port, in which * and ? are as in a [NamePattern].
@@ -144,6 +144,9 @@ spec:
                         - ForgejoDeployKey
                         - ForgejoOAuth2Application
                         - ForgejoAccessToken
+                        - ForgejoActionsSecret
+                        - ForgejoActionsVariable
+                        - ForgejoPushMirror
                         type: string
                       maxItems: 256
                       type: array
@@ -225,8 +228,8 @@ spec:
                         message: set exactly one of names and selector
                         rule: has(self.names) != has(self.selector)
                     organizations:
-                      description: Organizations may be managed, and own repositories,
-                        teams, webhooks and applications.
+                      description: Organizations may be managed, and own whatever
+                        can live in one.
                       items:
                         description: NamePattern is a name in any letter case, in
                           which * stands for any text and ? for one character.

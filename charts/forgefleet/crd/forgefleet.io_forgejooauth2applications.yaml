@@ -161,10 +161,38 @@ spec:
                     SecretTarget is a Secret that the operator writes in the resource's namespace. One that
                     it did not make for this resource is never overwritten.
                   properties:
+                    labels:
+                      additionalProperties:
+                        description: LabelValue is the value of a label.
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$
+                        type: string
+                      description: Labels are put on the Secret.
+                      maxProperties: 16
+                      type: object
                     name:
                       description: Name is the Secret's.
                       maxLength: 253
                       pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    templates:
+                      additionalProperties:
+                        description: SecretTemplate is text with actions such as {{
+                          .token }} or {{ print .username ":" .token | b64enc }}.
+                        maxLength: 8192
+                        type: string
+                      description: Templates are further keys, each with a Go template
+                        for its value, such as "{{ .token }}".
+                      maxProperties: 16
+                      type: object
+                    type:
+                      description: Type is the Secret's, by default Opaque. To change
+                        it, change the name too.
+                      enum:
+                      - Opaque
+                      - kubernetes.io/basic-auth
+                      - kubernetes.io/ssh-auth
+                      - kubernetes.io/dockerconfigjson
                       type: string
                   required:
                   - name
@@ -230,6 +258,19 @@ spec:
                   changed in place. Where one is secret, the hash is keyed.
                 maxLength: 64
                 type: string
+              brake:
+                description: Brake is set once the deletion has been counted against
+                  the instance's maxDeletionsPerHour.
+                properties:
+                  held:
+                    description: Held is true while the deletion waits to be released.
+                    type: boolean
+                  release:
+                    description: Release is the instance's release-deletions annotation
+                      as it was then. Any new value releases the deletion.
+                    maxLength: 256
+                    type: string
+                type: object
               clientID:
                 description: ClientID identifies the application to the server. It
                   is not secret.
@@ -298,13 +339,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               createdAt:
-                description: CreatedAt is when Forgejo made the object. Teams and
-                  tokens have none, and go by their parent's.
+                description: CreatedAt is when Forgejo made the object. Teams, tokens
+                  and variables have none, and go by their parent's.
                 format: date-time
                 type: string
               id:
-                description: ID is the object's id in Forgejo. Ownership is by ID
-                  and CreatedAt, never by name.
+                description: |-
+                  ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name. Actions secrets,
+                  variables and push mirrors have no id there, and get a hash of their parent's id and their name.
                 format: int64
                 type: integer
               issue:
@@ -401,7 +443,8 @@ spec:
                 description: Superseded are the objects that this one replaced, until
                   they are deleted.
                 items:
-                  description: Superseded is a token, key or webhook that has a successor.
+                  description: Superseded is an object that cannot be edited, and
+                    has a successor.
                   properties:
                     deleteAt:
                       description: DeleteAt ends its grace period, which begins once

@@ -211,6 +211,19 @@ spec:
                   changed in place. Where one is secret, the hash is keyed.
                 maxLength: 64
                 type: string
+              brake:
+                description: Brake is set once the deletion has been counted against
+                  the instance's maxDeletionsPerHour.
+                properties:
+                  held:
+                    description: Held is true while the deletion waits to be released.
+                    type: boolean
+                  release:
+                    description: Release is the instance's release-deletions annotation
+                      as it was then. Any new value releases the deletion.
+                    maxLength: 256
+                    type: string
+                type: object
               conditions:
                 description: Conditions are Ready and, while they are true, Reconciling
                   or Stalled.
@@ -274,13 +287,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               createdAt:
-                description: CreatedAt is when Forgejo made the object. Teams and
-                  tokens have none, and go by their parent's.
+                description: CreatedAt is when Forgejo made the object. Teams, tokens
+                  and variables have none, and go by their parent's.
                 format: date-time
                 type: string
               id:
-                description: ID is the object's id in Forgejo. Ownership is by ID
-                  and CreatedAt, never by name.
+                description: |-
+                  ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name. Actions secrets,
+                  variables and push mirrors have no id there, and get a hash of their parent's id and their name.
                 format: int64
                 type: integer
               observedAnnotations:
@@ -354,7 +368,8 @@ spec:
                 description: Superseded are the objects that this one replaced, until
                   they are deleted.
                 items:
-                  description: Superseded is a token, key or webhook that has a successor.
+                  description: Superseded is an object that cannot be edited, and
+                    has a successor.
                   properties:
                     deleteAt:
                       description: DeleteAt ends its grace period, which begins once

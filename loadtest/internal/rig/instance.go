@@ -26,9 +26,10 @@ func (w *world) createInstance(ctx context.Context, namespace string) error {
 	return errors.Join(w.kube.Create(ctx, secret), w.kube.Create(ctx, &v1alpha1.ForgejoInstance{
 		ObjectMeta: metav1.ObjectMeta{Name: w.instance},
 		Spec: v1alpha1.ForgejoInstanceSpec{
-			URL:                w.backend.url,
-			TokenSecretRef:     v1alpha1.SecretKeyReference{Namespace: namespace, Name: secret.Name},
-			BasicAuthSecretRef: &v1alpha1.SecretReference{Namespace: namespace, Name: v1alpha1.SecretName(secret.Name)},
+			MaxDeletionsPerHour: new(int32(0)),
+			URL:                 w.backend.url,
+			TokenSecretRef:      v1alpha1.SecretKeyReference{Namespace: namespace, Name: secret.Name},
+			BasicAuthSecretRef:  &v1alpha1.SecretReference{Namespace: namespace, Name: v1alpha1.SecretName(secret.Name)},
 		},
 	}))
 }

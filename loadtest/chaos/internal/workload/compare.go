@@ -45,6 +45,7 @@ func (l *Workload) resources(ctx context.Context) (all []client.Object, _ error)
 		&v1alpha1.ForgejoOrganizationList{}, &v1alpha1.ForgejoUserList{}, &v1alpha1.ForgejoTeamList{}, &v1alpha1.ForgejoRepositoryList{},
 		&v1alpha1.ForgejoWebhookList{}, &v1alpha1.ForgejoDeployKeyList{}, &v1alpha1.ForgejoUserKeyList{},
 		&v1alpha1.ForgejoAccessTokenList{}, &v1alpha1.ForgejoOAuth2ApplicationList{},
+		&v1alpha1.ForgejoActionsSecretList{}, &v1alpha1.ForgejoActionsVariableList{}, &v1alpha1.ForgejoPushMirrorList{},
 	} {
 		err := l.world.Client.List(ctx, list)
 		if err := cmp.Or(err, meta.EachListItem(list, func(obj runtime.Object) error {
@@ -104,7 +105,8 @@ func asked(obj client.Object, annotation, done string) bool {
 }
 
 func isReplaceable(obj client.Object) bool {
-	return is[*v1alpha1.ForgejoWebhook](obj) || is[*v1alpha1.ForgejoAccessToken](obj) || is[*v1alpha1.ForgejoUserKey](obj) || is[*v1alpha1.ForgejoDeployKey](obj)
+	return is[*v1alpha1.ForgejoWebhook](obj) || is[*v1alpha1.ForgejoAccessToken](obj) || is[*v1alpha1.ForgejoUserKey](obj) || is[*v1alpha1.ForgejoDeployKey](obj) ||
+		is[*v1alpha1.ForgejoActionsSecret](obj) || is[*v1alpha1.ForgejoActionsVariable](obj) || is[*v1alpha1.ForgejoPushMirror](obj)
 }
 
 // checkServer wants exactly one object for each resource, the bystanders as they were, and nothing else.
@@ -169,6 +171,12 @@ func wanted(obj client.Object) string {
 		return fact("token", obj.Spec.UserRef.Name, name(obj.Spec.Name), obj.Spec.Scopes)
 	case *v1alpha1.ForgejoOAuth2Application:
 		return fact("application", obj.Spec.UserRef.Name, name(obj.Spec.Name), obj.Spec.RedirectURIs)
+	case *v1alpha1.ForgejoActionsSecret:
+		return fact("secret", obj.Spec.RepositoryRef.Name, dashed(name(string(obj.Spec.Name))))
+	case *v1alpha1.ForgejoActionsVariable:
+		return fact("variable", obj.Spec.RepositoryRef.Name, dashed(name(string(obj.Spec.Name))), obj.Spec.Value)
+	case *v1alpha1.ForgejoPushMirror:
+		return fact("mirror", obj.Spec.RepositoryRef.Name, strings.TrimPrefix(obj.Spec.RemoteAddress, hookAddress))
 	default:
 		panic(fmt.Sprintf("%T stands for nothing on the server", obj))
 	}

@@ -30,7 +30,8 @@ func (l *Workload) install(ctx context.Context) error {
 		return err
 	}
 	instance := &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: "default"}, Spec: v1alpha1.ForgejoInstanceSpec{
-		Tenancy: v1alpha1.TenancyOpen, ResyncPeriod: &metav1.Duration{Duration: ResyncPeriod},
+		MaxDeletionsPerHour: new(int32(0)),
+		Tenancy:             v1alpha1.TenancyOpen, ResyncPeriod: &metav1.Duration{Duration: ResyncPeriod},
 		RateLimit:  v1alpha1.RateLimit{QPS: QPS, Burst: Burst, ResyncPercent: 60},
 		Migrations: v1alpha1.MigrationLimits{Timeout: &metav1.Duration{Duration: migrationTimeout}},
 	}}

@@ -20,6 +20,9 @@ func fact(kind, owner, name string, details ...any) string {
 	return fmt.Sprintf("%s %s/%s: %s", kind, history.Base(owner), history.Base(name), strings.TrimSpace(fmt.Sprintln(append([]any{name}, details...)...)))
 }
 
+// dashed spells the name of an Actions secret or variable as that of its resource.
+func dashed(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "-")) }
+
 func subjectOf(fact string) string {
 	subject, _, _ := strings.Cut(fact, ":")
 	return subject
@@ -41,7 +44,7 @@ type (
 		Empty             bool
 		Topics            []string
 	}
-	// An item is a team, a hook, a key, a token, an application or a protection.
+	// An item is anything that lives in an account or a repository.
 	item struct {
 		ID                                    int64
 		Name, Title, Description, Fingerprint string
@@ -51,7 +54,9 @@ type (
 		ReadOnly                              bool     `json:"read_only"`
 		BranchFilter                          string   `json:"branch_filter"`
 		RedirectURIs                          []string `json:"redirect_uris"`
-		RuleName                              string   `json:"rule_name"`
+		Data                                  string
+		RemoteAddress                         string `json:"remote_address"`
+		RuleName                              string `json:"rule_name"`
 	}
 )
 
@@ -146,6 +151,15 @@ func inventory(ctx context.Context, g *testenv.Gitea) ([]string, error) {
 		s.hooks(path, repo.Name)
 		for _, key := range s.items(path + "/keys") {
 			s.add(fact("key", repo.Name, lasting.ReplaceAllString(key.Title, ""), key.ReadOnly))
+		}
+		for _, secret := range s.items(path + "/actions/secrets") {
+			s.add(fact("secret", repo.Name, dashed(secret.Name)))
+		}
+		for _, variable := range s.items(path + "/actions/variables") {
+			s.add(fact("variable", repo.Name, dashed(variable.Name), variable.Data))
+		}
+		for _, mirror := range s.items(path + "/push_mirrors") {
+			s.add(fact("mirror", repo.Name, strings.TrimPrefix(mirror.RemoteAddress, hookAddress)))
 		}
 	}
 	return s.facts, s.err

@@ -79,7 +79,23 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	}
 	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
 	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace
-	return []client.Object{repo, hook, key}
+	return []client.Object{repo, hook, key, newUnmarked(n, l.rand.IntN(3), key.Spec.RepositoryRef)}
+}
+
+// newUnmarked returns a resource of one of the three kinds whose objects cannot carry a marker.
+func newUnmarked(n, which int, repo v1alpha1.RepositoryReference) client.Object {
+	switch actions := (v1alpha1.ActionsSpec{RepositoryRef: &repo}); which {
+	case 0:
+		value := v1alpha1.CredentialReference{CredentialSecret: v1alpha1.CredentialSecret{Name: signingSecret}, Key: "secret"}
+		return &v1alpha1.ForgejoActionsSecret{ObjectMeta: named("secret", n), Spec: v1alpha1.ForgejoActionsSecretSpec{ActionsSpec: actions, ValueSecretRef: value}}
+	case 1:
+		return &v1alpha1.ForgejoActionsVariable{ObjectMeta: named("variable", n), Spec: v1alpha1.ForgejoActionsVariableSpec{ActionsSpec: actions, Value: "first"}}
+	default:
+		// With no interval it never pushes.
+		return &v1alpha1.ForgejoPushMirror{ObjectMeta: named("mirror", n), Spec: v1alpha1.ForgejoPushMirrorSpec{
+			RepositoryRef: repo, RemoteAddress: hookAddress + nameOf("mirror", n), Interval: &metav1.Duration{},
+		}}
+	}
 }
 
 func newUserFamily(n int) []client.Object {
@@ -129,6 +145,10 @@ func edit(obj client.Object, serial int) bool {
 		obj.Spec.Scopes = []v1alpha1.Scope{[]v1alpha1.Scope{"read:user", "write:user"}[serial%2]}
 	case *v1alpha1.ForgejoOAuth2Application:
 		obj.Spec.RedirectURIs = []string{hookAddress + text}
+	case *v1alpha1.ForgejoActionsVariable:
+		obj.Spec.Value = text
+	case *v1alpha1.ForgejoPushMirror:
+		obj.Spec.SyncOnCommit, obj.Spec.RemoteAddress = new(false), hookAddress+obj.Name+"/"+text
 	default:
 		return false
 	}
@@ -137,7 +157,15 @@ func edit(obj client.Object, serial int) bool {
 
 func tenantOf(obj client.Object) int { return slices.Index(tenants[:], obj.GetNamespace()) }
 
+func yetToAdopt(obj client.Object) bool {
+	repo, ok := obj.(*v1alpha1.ForgejoRepository)
+	return ok && repo.Spec.AdoptionPolicy == v1alpha1.AdoptIfExists && repo.Status.Origin != v1alpha1.OriginAdopted
+}
+
 func rename(obj client.Object, serial int) bool {
+	if yetToAdopt(obj) {
+		return false // It would rightly create a repository of the new name, and leave the other.
+	}
 	name := fmt.Sprint(obj.GetName(), "-v", serial)
 	switch obj := obj.(type) {
 	case *v1alpha1.ForgejoOrganization:
@@ -156,6 +184,10 @@ func rename(obj client.Object, serial int) bool {
 		obj.Spec.Name = name
 	case *v1alpha1.ForgejoOAuth2Application:
 		obj.Spec.Name = name
+	case *v1alpha1.ForgejoActionsSecret:
+		obj.Spec.Name = v1alpha1.ActionsName(strings.ReplaceAll(name, "-", "_"))
+	case *v1alpha1.ForgejoActionsVariable:
+		obj.Spec.Name = v1alpha1.ActionsName(strings.ReplaceAll(name, "-", "_"))
 	default:
 		return false
 	}
@@ -184,6 +216,12 @@ func statusOf(obj client.Object) (*v1alpha1.ManagedStatus, *v1alpha1.CredentialS
 	case *v1alpha1.ForgejoRepository:
 		return &obj.Status.ManagedStatus, nil
 	case *v1alpha1.ForgejoWebhook:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoActionsSecret:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoActionsVariable:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoPushMirror:
 		return &obj.Status.ManagedStatus, nil
 	case *v1alpha1.ForgejoUser:
 		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus

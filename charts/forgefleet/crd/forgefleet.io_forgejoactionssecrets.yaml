@@ -1,0 +1,437 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: forgejoactionssecrets.forgefleet.io
+spec:
+  group: forgefleet.io
+  names:
+    categories:
+    - forgejo
+    kind: ForgejoActionsSecret
+    listKind: ForgejoActionsSecretList
+    plural: forgejoactionssecrets
+    shortNames:
+    - fjsecret
+    singular: forgejoactionssecret
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.remoteName
+      name: Remote
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ForgejoActionsSecret is a secret for the workflows of a repository
+          or an organization in Forgejo.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ForgejoActionsSecretSpec describes an Actions secret.
+            properties:
+              adoptionPolicy:
+                description: |-
+                  AdoptionPolicy IfExists takes over an object that exists already, unless another
+                  resource manages it. The default, Never, reports AlreadyExists.
+                enum:
+                - Never
+                - IfExists
+                type: string
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy Orphan leaves it on the server when the resource is deleted. The default is
+                  Delete, unless it was adopted.
+                enum:
+                - Orphan
+                - Delete
+                type: string
+              instanceRef:
+                default:
+                  name: default
+                description: InstanceRef names the server, by default the ForgejoInstance
+                  "default". It cannot be changed.
+                properties:
+                  name:
+                    description: Name is the ForgejoInstance's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: a resource stays bound to its first instance; delete it
+                    and apply it again to use another
+                  rule: self == oldSelf
+              managementPolicy:
+                description: |-
+                  ManagementPolicy Observe only reports differences, and never creates, changes,
+                  claims or deletes anything. The default is Manage.
+                enum:
+                - Manage
+                - Observe
+                type: string
+              name:
+                description: |-
+                  Name is the name in workflows, by default metadata.name in upper case with '_' for '-' and '.'.
+                  After a change the new one is made first, and then the former one is deleted.
+                maxLength: 255
+                type: string
+                x-kubernetes-validations:
+                - message: may hold only letters, digits and '_', and must not start
+                    with a digit
+                  rule: self.matches('^[A-Za-z_][A-Za-z0-9_]*$')
+                - message: must not start with GITEA_ or GITHUB_
+                  rule: '!self.matches(''^(?i)(gitea|github)_'')'
+              organizationRef:
+                description: OrganizationRef names the organization in all of whose
+                  repositories workflows can use it.
+                properties:
+                  name:
+                    description: Name is the resource's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: Namespace is the resource's, by default the same
+                      as this one's.
+                    maxLength: 63
+                    type: string
+                  remoteName:
+                    description: RemoteName is the name in Forgejo, in any letter
+                      case.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be letters and digits, with single '-', '.' or
+                        '_' between them
+                      rule: self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of name and remoteName
+                  rule: has(self.name) != has(self.remoteName)
+                - message: namespace goes with name, not with remoteName
+                  rule: has(self.name) || !has(self.__namespace__)
+              repositoryRef:
+                description: RepositoryRef names the repository whose workflows can
+                  use it.
+                properties:
+                  name:
+                    description: Name is the resource's.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              valueSecretRef:
+                description: ValueSecretRef names the value. The key defaults to "value".
+                properties:
+                  key:
+                    description: Key is the value's key in the Secret.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: Name is the Secret's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - valueSecretRef
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .repositoryRef
+              message: set exactly one of repositoryRef and organizationRef
+              rule: has(self.repositoryRef) != has(self.organizationRef)
+            - fieldPath: .repositoryRef
+              message: cannot be changed; delete the resource and apply it again
+              rule: has(self.repositoryRef) == has(oldSelf.repositoryRef) && (!has(self.repositoryRef)
+                || self.repositoryRef == oldSelf.repositoryRef)
+            - fieldPath: .organizationRef
+              message: cannot be changed; delete the resource and apply it again
+              rule: has(self.organizationRef) == has(oldSelf.organizationRef) && (!has(self.organizationRef)
+                || self.organizationRef == oldSelf.organizationRef)
+          status:
+            default:
+              observedGeneration: -1
+            description: ActionsStatus is the state of an Actions secret or variable.
+            properties:
+              appliedHash:
+                description: |-
+                  AppliedHash stands for the values that were last applied and cannot be read back or
+                  changed in place. Where one is secret, the hash is keyed.
+                maxLength: 64
+                type: string
+              brake:
+                description: Brake is set once the deletion has been counted against
+                  the instance's maxDeletionsPerHour.
+                properties:
+                  held:
+                    description: Held is true while the deletion waits to be released.
+                    type: boolean
+                  release:
+                    description: Release is the instance's release-deletions annotation
+                      as it was then. Any new value releases the deletion.
+                    maxLength: 256
+                    type: string
+                type: object
+              conditions:
+                description: Conditions are Ready and, while they are true, Reconciling
+                  or Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              createdAt:
+                description: CreatedAt is when Forgejo made the object. Teams, tokens
+                  and variables have none, and go by their parent's.
+                format: date-time
+                type: string
+              id:
+                description: |-
+                  ID is the object's id in Forgejo. Ownership is by ID and CreatedAt, never by name. Actions secrets,
+                  variables and push mirrors have no id there, and get a hash of their parent's id and their name.
+                format: int64
+                type: integer
+              intent:
+                description: Intent is set from before a create until its outcome
+                  is known.
+                properties:
+                  key:
+                    description: Key is a digest of the object's parent, and of its
+                      name or address.
+                    maxLength: 64
+                    type: string
+                  sentAt:
+                    description: SentAt is set just before the create is sent. Whatever
+                      then appears under the key is the resource's.
+                    format: date-time
+                    type: string
+                required:
+                - key
+                type: object
+              observedAnnotations:
+                additionalProperties:
+                  description: AnnotationValue is the value of an annotation, shortened
+                    if it is long.
+                  maxLength: 256
+                  type: string
+                description: |-
+                  ObservedAnnotations are the forgefleet.io annotations that were last acted on,
+                  without that prefix. A long value is shortened.
+                maxProperties: 16
+                type: object
+              observedGeneration:
+                description: ObservedGeneration is the generation that was last attempted.
+                format: int64
+                type: integer
+              observedReferences:
+                description: ObservedReferences is a digest of what the references
+                  led to at the last attempt.
+                maxLength: 64
+                type: string
+              origin:
+                description: |-
+                  Origin is Created or Adopted if this resource owns the object, Claiming during
+                  an adoption, and Observed if it only looks.
+                enum:
+                - Created
+                - Adopted
+                - Claiming
+                - Observed
+                type: string
+              parent:
+                description: Parent is what the object belongs to.
+                properties:
+                  createdAt:
+                    description: CreatedAt is when Forgejo made it.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is its id in Forgejo.
+                    format: int64
+                    type: integer
+                  kind:
+                    description: Kind is the kind of resource that such a parent has.
+                    enum:
+                    - ForgejoOrganization
+                    - ForgejoUser
+                    - ForgejoRepository
+                    type: string
+                  remoteName:
+                    description: RemoteName is its full name in Forgejo.
+                    maxLength: 512
+                    type: string
+                required:
+                - createdAt
+                - id
+                - kind
+                - remoteName
+                type: object
+              remoteName:
+                description: RemoteName is the object's full name in Forgejo.
+                maxLength: 512
+                type: string
+              server:
+                description: Server is the instance's URL at which the object was
+                  last seen.
+                maxLength: 4096
+                type: string
+              superseded:
+                description: Superseded are the objects that this one replaced, until
+                  they are deleted.
+                items:
+                  description: Superseded is an object that cannot be edited, and
+                    has a successor.
+                  properties:
+                    deleteAt:
+                      description: DeleteAt ends its grace period, which begins once
+                        the successor is in use.
+                      format: date-time
+                      type: string
+                    id:
+                      description: ID is its id in Forgejo.
+                      format: int64
+                      type: integer
+                  required:
+                  - id
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              sweepUntil:
+                description: |-
+                  SweepUntil is set when a create may have gone unanswered. Resyncs remove this
+                  resource's duplicates until the first one after that time.
+                format: date-time
+                type: string
+              unverified:
+                description: Unverified names the values that cannot be read back,
+                  and were assumed to match at adoption.
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              url:
+                description: URL is the object's web page.
+                maxLength: 4096
+                type: string
+              usedConsent:
+                description: UsedConsent is the last allow-disruptive-update annotation
+                  that was used up.
+                maxLength: 256
+                type: string
+              waitingFor:
+                description: WaitingFor names the resource that has to change before
+                  this one can go on.
+                maxLength: 400
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.name
+          message: 'must be set, because Forgejo does not take metadata.name: it starts
+            with a digit, gitea or github'
+          rule: has(self.spec.name) || !self.metadata.name.matches('^([0-9]|(gitea|github)[-.])')
+    selectableFields:
+    - jsonPath: .status.id
+    - jsonPath: .status.intent.key
+    - jsonPath: .spec.instanceRef.name
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/importer"
+	"github.com/forgefleet/forgefleet/internal/version"
+)
+
+type importCommand struct {
+	server      server
+	opts        importer.Options
+	destination importer.Destination
+	mappings    []string
+	output      format
+}
+
+func newImport() *cobra.Command {
+	var c importCommand
+	cmd := &cobra.Command{
+		Use:   "import --url URL",
+		Short: "Write manifests for what a server already has",
+		Long: `Read a server, with the token in ` + tokenVariable + `, and write manifests for its users,
+organizations, teams, repositories, webhooks and deploy keys. They are set to adopt and to orphan,
+so applying them changes nothing on the server, and neither does deleting them.
+
+Webhooks' addresses and headers go into files of their own, which end in ` + importer.SecretSuffix + `.
+What cannot be imported is listed: on standard output with --dir, and otherwise on standard error.`,
+		Example: `  export FORGEJO_TOKEN=…
+  forgefleet import --url https://git.example.com --dir forgejo
+  forgefleet import --url https://git.example.com --owner acme -n team-a --observe >acme.yaml
+  forgefleet import --url https://git.example.com --dir forgejo --namespace-per-organization --policy`,
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
+	}
+	flags := cmd.Flags()
+	c.server.addFlags(cmd, "the server's address (required)")
+	flags.StringSliceVar(&c.opts.Owners, "owner", nil, "import only this user or organization; may be repeated")
+	flags.StringVarP(&c.destination.Dir, "dir", "d", "", "a new or empty folder for the manifests (default: standard output)")
+	flags.StringVar(&c.destination.SecretsDir, "secrets-dir", "", "a new or empty folder for the webhooks' Secrets (default: --dir; with neither, webhooks are left out)")
+	flags.StringVarP(&c.opts.Namespace, "namespace", "n", "default", "namespace for the users, and for the organizations that have none of their own")
+	flags.StringSliceVar(&c.mappings, "map-namespace", nil, "ORGANIZATION=NAMESPACE; may be repeated")
+	flags.BoolVar(&c.opts.NamespacePerOrganization, "namespace-per-organization", false, "give every other organization a namespace of its name")
+	flags.BoolVar(&c.opts.Policy, "policy", false, "also write the ForgejoNamespacePolicies that allow each namespace just these resources")
+	flags.BoolVar(&c.opts.Members, "members", false, "include teams' members and organizations' owners; leave them out if a login source keeps them")
+	flags.BoolVar(&c.opts.Observe, "observe", false, "write resources that only report differences")
+	flags.StringVar(&c.opts.Instance, "instance", "default", "name of the ForgejoInstance that the resources will use")
+	flags.StringVar(&c.opts.OperatorAccount, "operator-account", "", "the user whose token that instance has (default: the one whose token this has)")
+	c.output.addFlag(cmd)
+	_, _ = cmd.MarkFlagDirname("dir"), cmd.MarkFlagDirname("secrets-dir") // The flags are there.
+	return cmd
+}
+
+func (c *importCommand) check() (token string, err error) {
+	if token, err = c.server.check(); err != nil {
+		return "", err
+	}
+	switch {
+	case c.server.url == "":
+		return "", errors.New("name the server with --url")
+	case token == "":
+		return "", errors.New("put an access token into " + tokenVariable + "; a site admin's with the read scopes for admin, user, organization and repository sees everything")
+	case len(validation.IsDNS1123Label(c.opts.Namespace)) > 0:
+		return "", fmt.Errorf("--namespace %q is not the name of a namespace", c.opts.Namespace)
+	case len(validation.IsDNS1123Subdomain(c.opts.Instance)) > 0:
+		return "", fmt.Errorf("--instance %q is not the name of a resource", c.opts.Instance)
+	}
+	c.opts.Namespaces, c.opts.Webhooks = map[string]string{}, c.destination != importer.Destination{}
+	for _, mapping := range c.mappings {
+		organization, namespace, _ := strings.Cut(mapping, "=")
+		if organization == "" || len(validation.IsDNS1123Label(namespace)) > 0 {
+			return "", fmt.Errorf("--map-namespace %q must be an organization, '=' and the name of a namespace, such as Acme=team-a", mapping)
+		}
+		c.opts.Namespaces[strings.ToLower(organization)] = namespace
+	}
+	return token, c.destination.Check()
+}
+
+// An importReport's JSON form is public: add to it, and change nothing.
+type importReport struct {
+	// Resources are counted by kind.
+	Resources   map[string]int      `json:"resources"`
+	Files       []string            `json:"files"`
+	SecretFiles []string            `json:"secretFiles"`
+	Omissions   []importer.Omission `json:"omissions"`
+}
+
+func (c *importCommand) run(cmd *cobra.Command) error {
+	token, err := c.check()
+	if err != nil {
+		return err
+	}
+	transport, err := c.server.transport()
+	if err != nil {
+		return err
+	}
+	progress := newProgress(cmd.ErrOrStderr())
+	c.opts.Progress = progress.step
+	result, err := importer.Import(cmd.Context(), &forgejo.Client{
+		URL: c.server.url, Transport: forgejo.ReadOnly{Base: transport, Limiter: rate.NewLimiter(rate.Limit(c.server.qps), 1)},
+		Token:     func(context.Context, string) (string, error) { return token, nil },
+		UserAgent: func() string { return "forgefleet/" + version.String() + " (import)" },
+	}, c.opts)
+	if progress.end(); err != nil {
+		return explainImport(err)
+	}
+
+	r, out := importReport{Resources: map[string]int{}, Files: []string{}, SecretFiles: []string{}, Omissions: append([]importer.Omission{}, result.Omissions...)}, cmd.OutOrStdout()
+	for _, file := range result.Files {
+		path, err := c.destination.Write(file, out)
+		if err != nil {
+			return err
+		} else if file.Secret {
+			r.SecretFiles = append(r.SecretFiles, path)
+		} else if path != "" {
+			r.Files = append(r.Files, path)
+		}
+		for _, obj := range file.Objects {
+			r.Resources[obj.GetObjectKind().GroupVersionKind().Kind]++
+		}
+	}
+	if c.destination.Dir == "" {
+		out = cmd.ErrOrStderr()
+	}
+	return write(out, c.output, r, c.print)
+}
+
+func explainImport(err error) error {
+	failure, ok := errors.AsType[*forgejo.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	wayOut := "check that --url is the server's final base address, and that it is up"
+	switch {
+	case errors.Is(err, context.Canceled):
+		return errors.New("interrupted; nothing was written")
+	case !ok:
+		return err
+	case untrusted:
+		wayOut = "name its certificate authority with --ca-file"
+	case failure.Status == http.StatusUnauthorized:
+		wayOut = "put a valid token into " + tokenVariable
+	case failure.Status == http.StatusForbidden:
+		wayOut = "the token needs the read scopes for admin, user, organization and repository"
+	case failure.Status == http.StatusTooManyRequests:
+		wayOut = "lower --qps"
+	}
+	return fmt.Errorf("%w; %s; nothing was written", err, wayOut)
+}
+
+func (c *importCommand) print(out *strings.Builder, r importReport) {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(r.Resources)) {
+		counts = append(counts, count(r.Resources[kind], kind))
+	}
+	if len(counts) == 0 {
+		counts = []string{"nothing"}
+	}
+	fmt.Fprintf(out, "Wrote %s.\n", strings.Join(counts, ", "))
+	if len(r.SecretFiles) > 0 {
+		fmt.Fprintf(out, "The Secrets are in %s named *%s, which only you can read and which Git is told to ignore.\n", count(len(r.SecretFiles), "file"), importer.SecretSuffix)
+	}
+	if len(r.Omissions) > 0 {
+		out.WriteString("\nLeft out, and so unmanaged:\n")
+	}
+	for _, o := range r.Omissions {
+		fmt.Fprintf(out, "  %s: %s\n", strings.TrimSuffix(o.Object+", "+o.Field, ", "), o.Reason)
+	}
+	out.WriteString("\nNever imported: passwords, tokens, users' keys, OAuth2 applications, webhooks' signing secrets,\nActions secrets and variables, and push mirrors. They stay as they are.\n")
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+// tokenVariable is not a flag, which others on the machine could see.
+const tokenVariable = "FORGEJO_TOKEN" //nolint:gosec // It is a name.
+
+// server holds the flags of the commands that read a Forgejo server themselves.
+type server struct {
+	url, caFile string
+	insecure    bool
+	qps         float64
+}
+
+func (s *server) addFlags(cmd *cobra.Command, urlUsage string) {
+	cmd.Flags().StringVar(&s.url, "url", "", urlUsage)
+	cmd.Flags().StringVar(&s.caFile, "ca-file", "", "PEM file with the certificate authority of the server at --url")
+	cmd.Flags().BoolVar(&s.insecure, "insecure-skip-tls-verify", false, "accept any certificate from it, and so from anybody in between")
+	cmd.Flags().Float64Var(&s.qps, "qps", 20, "most requests per second, which come on top of a running fleet's")
+}
+
+// check normalizes the URL, and returns the token, which may be empty.
+func (s *server) check() (token string, err error) {
+	if !(s.qps >= 0.01 && s.qps <= 1e6) {
+		return "", fmt.Errorf("--qps must be from 0.01 to 1000000, not %g", s.qps)
+	}
+	if s.url == "" {
+		if s.caFile != "" || s.insecure {
+			return "", errors.New("--ca-file and --insecure-skip-tls-verify go with --url")
+		}
+		return "", nil
+	}
+	if s.url, err = forgejo.NormalizeURL(s.url); err != nil {
+		return "", fmt.Errorf("--url: %w", err)
+	}
+	token = strings.TrimSpace(os.Getenv(tokenVariable))
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New(tokenVariable + " holds more than a token; it must be one word of plain ASCII")
+	}
+	return token, nil
+}
+
+func (s *server) transport() (http.RoundTripper, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: s.insecure} //nolint:gosec // The user asked for it.
+	if s.caFile != "" {
+		pem, err := os.ReadFile(s.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", s.caFile)
+		}
+	}
+	return forgejo.NewTransport(config, time.Minute), nil
+}

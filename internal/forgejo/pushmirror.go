@@ -1,0 +1,67 @@
+package forgejo
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// A PushMirror is as the server returns it. It cannot be edited.
+type PushMirror struct {
+	// RemoteName is random, and chosen by the server.
+	RemoteName string    `json:"remote_name"`
+	Created    time.Time `json:"created"`
+	LastError  string    `json:"last_error"`
+	PushMirrorSettings
+}
+
+func (m PushMirror) identified() bool { return m.RemoteName != "" }
+
+// PushMirrorSettings are what can be read back.
+type PushMirrorSettings struct {
+	RemoteAddress string `json:"remote_address"`
+	Interval      string `json:"interval"`
+	SyncOnCommit  bool   `json:"sync_on_commit"`
+}
+
+// NewPushMirror is what a create can set.
+type NewPushMirror struct {
+	PushMirrorSettings
+	Username string `json:"remote_username,omitempty"`
+	Password string `json:"remote_password,omitempty"`
+}
+
+var (
+	listPushMirrors  = define[none, []PushMirror](http.MethodGet, "/repos/{owner}/{repo}/push_mirrors?"+paging)
+	createPushMirror = define[NewPushMirror, PushMirror](http.MethodPost, "/repos/{owner}/{repo}/push_mirrors")
+	deletePushMirror = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/push_mirrors/{name}")
+)
+
+// PushMirrors returns all of a repository's.
+func (c *Client) PushMirrors(ctx context.Context, owner, repo string) ([]PushMirror, error) {
+	return list(ctx, c, listPushMirrors, owner, repo)
+}
+
+// CreatePushMirror makes a push mirror, even if there is one just like it.
+func (c *Client) CreatePushMirror(ctx context.Context, owner, repo string, mirror NewPushMirror) (PushMirror, error) {
+	made, err := createPushMirror.call(ctx, c.concealing(mirror.Password), mirror, owner, repo)
+	switch failure, ok := errors.AsType[*Error](err); {
+	case ok && failure.Status == http.StatusBadRequest && strings.Contains(failure.Message, "<nil>"):
+		// For this the server formats an error that it does not have.
+		failure.Message = "the interval is below the server's minimum, which as a rule is 10m"
+	case ok && failure.Status == http.StatusUnauthorized:
+		// That is also the answer to a host which the server may not push to, and must not pass for a bad token.
+		if _, err := c.Self(ctx); err != nil {
+			return made, err
+		}
+		failure.Status, failure.Message = http.StatusUnprocessableEntity, "the server's [migrations] settings do not allow that host"
+	}
+	return made, err
+}
+
+// DeletePushMirror deletes a push mirror, and leaves the copy.
+func (c *Client) DeletePushMirror(ctx context.Context, owner, repo, remoteName string) error {
+	return deletePushMirror.do(ctx, c, none{}, owner, repo, remoteName)
+}

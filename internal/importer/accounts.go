@@ -1,0 +1,196 @@
+package importer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/policy"
+)
+
+const beingCreated = "a resource is still creating it"
+
+func (m *importer) addUser(has forgejo.User) {
+	object, list := "user "+has.Login, policy.ActAsUsers
+	switch {
+	case controller.HasMarker(has.FullName):
+		m.omit(object, "", beingCreated)
+		return
+	case m.Observe:
+		list = policy.Users
+	case strings.EqualFold(has.Login, m.OperatorAccount):
+		m.omit(object, "", "no resource may manage the operator's own account; if the operator has another, name that with --operator-account")
+		return
+	case has.IsAdmin:
+		m.omit(object, "", "managing a site admin is left to you, and takes the name in a policy's actAsAdmins")
+		return
+	}
+	user := &v1alpha1.ForgejoUser{ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: slug(has.Login)}}
+	user.Spec = v1alpha1.ForgejoUserSpec{
+		Name:  unlessDefault[v1alpha1.AccountName](has.Login, user.Name),
+		Email: unless("", has.Email), FullName: unless("", has.FullName), Description: unless("", has.Description),
+		Website: unless("", has.Website), Location: unless("", has.Location), Visibility: unless("public", v1alpha1.Visibility(has.Visibility)),
+		Admin: unless(false, has.IsAdmin), Active: unless(true, has.Active), Restricted: unless(false, has.Restricted), ProhibitLogin: unless(false, has.ProhibitLogin),
+	}
+	if user.Spec.ManagedSpec, user.Spec.DeletionPolicy = m.managed(); has.SourceID != 0 {
+		user.Spec.Type, user.Spec.SourceID, user.Spec.LoginName = v1alpha1.UserExternal, &has.SourceID, unless("", has.LoginName)
+	}
+	if m.add("02-users.yaml", object, user, policy.Item{List: list, Name: has.Login}) {
+		m.users[strings.ToLower(has.Login)] = user
+	}
+}
+
+// A home is where an owner's resources go, and how they name the owner.
+type home struct {
+	*importer
+	*owner
+	namespace, file, secretFile string
+	// One of these is set.
+	organizationRef, userRef *v1alpha1.Reference
+	// asks is what a policy must allow for anything that it owns.
+	asks policy.Item
+	// teamResources are the names of the teams' resources, by their own in lower case.
+	teamResources map[string]string
+}
+
+func (m *importer) addOwner(o *owner) {
+	h := &home{importer: m, owner: o, namespace: m.Namespace, file: "owner-" + slug(o.name) + ".yaml", secretFile: "owner-" + slug(o.name) + SecretSuffix}
+	switch {
+	case o.organization == nil && strings.EqualFold(o.name, m.OperatorAccount):
+		for _, repo := range o.repositories {
+			m.omit("repository "+repo.FullName, "", "no resource may act as the operator's own account; transfer it to an organization")
+		}
+		return
+	case o.organization == nil:
+		h.userRef, h.asks = new(h.referToUser(o.name)), policy.Item{List: policy.ActAsUsers, Name: o.name}
+	case !h.addOrganization():
+		for _, repo := range o.repositories {
+			m.omit("repository "+repo.FullName, "", "its organization is left out")
+		}
+		return
+	}
+	for _, repo := range o.repositories {
+		h.addRepository(repo)
+	}
+}
+
+// referToUser names the user's resource if there is one, and has that shared with this namespace.
+func (h *home) referToUser(name string) v1alpha1.Reference {
+	user := h.users[strings.ToLower(name)]
+	switch {
+	case user == nil:
+		return v1alpha1.Reference{RemoteName: v1alpha1.AccountName(name)}
+	case user.Namespace == h.namespace:
+		return v1alpha1.Reference{Name: user.Name}
+	}
+	shared := &user.Spec.SharedWith
+	if !policy.Matches(*shared, h.namespace) {
+		*shared = append(*shared, v1alpha1.NamespacePattern(h.namespace))
+	}
+	if slices.Sort(*shared); len(*shared) > longestList {
+		*shared = []v1alpha1.NamespacePattern{"*"}
+	}
+	return v1alpha1.Reference{Name: user.Name, Namespace: user.Namespace}
+}
+
+func (h *home) referToUsers(names []string) *[]v1alpha1.Reference {
+	var references []v1alpha1.Reference
+	for _, name := range slices.SortedFunc(slices.Values(names), byName) {
+		references = append(references, h.referToUser(name))
+	}
+	return listed(references)
+}
+
+func (h *home) referToTeams(names []string) *[]v1alpha1.TeamReference {
+	var references []v1alpha1.TeamReference
+	for _, name := range slices.SortedFunc(slices.Values(names), byName) {
+		if resource := h.teamResources[strings.ToLower(name)]; resource != "" {
+			references = append(references, v1alpha1.TeamReference{Name: resource})
+		} else {
+			references = append(references, v1alpha1.TeamReference{RemoteName: v1alpha1.TeamName(name)})
+		}
+	}
+	return listed(references)
+}
+
+// roster returns a team's members if they are to be imported, and all that the resource then asks of a policy.
+func (h *home) roster(team forgejo.Team) (*[]v1alpha1.Reference, []policy.Item) {
+	var names []string
+	asks := []policy.Item{h.asks}
+	for _, member := range h.members[team.ID] {
+		if h.Members && (!team.IsOwners() || !strings.EqualFold(member.Login, h.OperatorAccount)) {
+			names, asks = append(names, member.Login), append(asks, policy.Item{List: policy.Users, Name: member.Login})
+		}
+	}
+	return h.referToUsers(names), asks
+}
+
+func (h *home) addOrganization() bool {
+	has, object := h.organization, "organization "+h.name
+	if controller.HasMarker(has.Description) {
+		h.omit(object, "", beingCreated)
+		return false
+	}
+	if h.NamespacePerOrganization {
+		h.namespace = slug(has.Name)
+	}
+	h.namespace = cmp.Or(h.Namespaces[strings.ToLower(has.Name)], h.namespace)
+	h.asks, h.organizationRef = policy.Item{List: policy.Organizations, Name: has.Name}, &v1alpha1.Reference{Name: slug(has.Name)}
+
+	org := &v1alpha1.ForgejoOrganization{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: slug(has.Name)}}
+	org.Spec = v1alpha1.ForgejoOrganizationSpec{
+		Name:     unlessDefault[v1alpha1.AccountName](has.Name, org.Name),
+		FullName: unless("", has.FullName), Description: unless("", has.Description), Website: unless("", has.Website), Location: unless("", has.Location),
+		Email: unless("", has.Email), Visibility: unless("", v1alpha1.Visibility(has.Visibility)), RepoAdminChangeTeamAccess: unless(false, has.RepoAdminChangeTeamAccess),
+	}
+	org.Spec.ManagedSpec, org.Spec.DeletionPolicy = h.managed()
+	asks := []policy.Item{h.asks}
+	if i := slices.IndexFunc(h.teams, forgejo.Team.IsOwners); i >= 0 {
+		org.Spec.Owners, asks = h.roster(h.teams[i])
+	}
+	if !h.add(h.file, object, org, asks...) {
+		return false
+	}
+	h.teamResources = map[string]string{}
+	for _, team := range slices.SortedFunc(slices.Values(h.teams), func(a, b forgejo.Team) int { return byName(a.Name, b.Name) }) {
+		if !team.IsOwners() {
+			h.addTeam(team)
+		}
+	}
+	h.addHooks(h.name, org.Name, h.hooks, func(spec *v1alpha1.ForgejoWebhookSpec) { spec.OrganizationRef = h.organizationRef })
+	return true
+}
+
+func (h *home) addTeam(has forgejo.Team) {
+	object := "team " + h.name + "/" + has.Name
+	if controller.HasMarker(has.Description) {
+		h.omit(object, "", beingCreated)
+		return
+	}
+	team := &v1alpha1.ForgejoTeam{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: within(h.organizationRef.Name, has.Name)}}
+	members, asks := h.roster(has)
+	team.Spec = v1alpha1.ForgejoTeamSpec{
+		OrganizationRef: *h.organizationRef, Name: v1alpha1.TeamName(has.Name), Description: unless("", has.Description), Members: members,
+		IncludesAllRepositories: unless(false, has.IncludesAllRepositories), CanCreateOrgRepo: unless(false, has.CanCreateOrgRepo),
+	}
+	team.Spec.ManagedSpec, team.Spec.DeletionPolicy = h.managed()
+	if has.Permission == "admin" {
+		team.Spec.Permission = new(v1alpha1.Permission("admin"))
+	} else {
+		level := func(unit string) v1alpha1.AccessLevel {
+			return v1alpha1.AccessLevel(strings.TrimPrefix(has.Units["repo."+unit], "none"))
+		}
+		team.Spec.Units = &v1alpha1.TeamUnits{
+			Code: level("code"), Issues: level("issues"), ExtIssues: level("ext_issues"), Wiki: level("wiki"), ExtWiki: level("ext_wiki"),
+			Pulls: level("pulls"), Releases: level("releases"), Projects: level("projects"), Packages: level("packages"), Actions: level("actions"),
+		}
+	}
+	if h.add(h.file, object, team, asks...) {
+		h.teamResources[strings.ToLower(has.Name)] = team.Name
+	}
+}

@@ -1,0 +1,77 @@
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/policy"
+)
+
+// SecretSuffix ends the name of each file that holds credentials.
+const SecretSuffix = ".secret.yaml" //nolint:gosec // It is a name.
+
+// addHooks takes the parent's name on the server and that of its resource, and a way to refer to that.
+func (h *home) addHooks(parent, resource string, all []forgejo.Hook, refer func(*v1alpha1.ForgejoWebhookSpec)) {
+	for _, has := range distinct(all, func(hook forgejo.Hook) int64 { return hook.ID }) {
+		object, address := fmt.Sprintf("webhook %s/hooks/%d", parent, has.ID), has.Config["url"]
+		host, usable := controller.HookHost(address, has.AuthorizationHeader)
+		switch {
+		case !h.Webhooks:
+			h.omit(object, "", "its address needs a Secret file; use --dir or --secrets-dir")
+		case controller.HasMarker(has.BranchFilter):
+			h.omit(object, "", beingCreated)
+		case !usable:
+			h.omit(object, "", "its address or its Authorization header is not one that a resource can have")
+		case slices.ContainsFunc(all, func(other forgejo.Hook) bool { return other.ID > has.ID && other.Config["url"] == address }):
+			h.omit(object, "", "a newer webhook has the same address, by which a resource finds its own")
+		default:
+			hook, secret := h.hook(fmt.Sprintf("%s.hook-%d", resource, has.ID), has)
+			if refer(&hook.Spec); h.add(h.file, object, hook, h.asks, policy.Item{List: policy.Hosts, Name: host}) {
+				h.put(h.secretFile, secret)
+			}
+		}
+	}
+}
+
+func (h *home) hook(name string, has forgejo.Hook) (*v1alpha1.ForgejoWebhook, *corev1.Secret) {
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: name, Labels: map[string]string{v1alpha1.LabelCredential: "true"}},
+		StringData: map[string]string{"url": has.Config["url"]},
+	}
+	ref := &v1alpha1.CredentialReference{CredentialSecret: v1alpha1.CredentialSecret{Name: v1alpha1.SecretName(name)}}
+	hook := &v1alpha1.ForgejoWebhook{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: name}, Spec: v1alpha1.ForgejoWebhookSpec{
+		Type: &has.Type, URLSecretRef: ref, ContentType: unless("", has.Config["content_type"]), BranchFilter: unless("", has.BranchFilter), Active: &has.Active,
+	}}
+	hook.Spec.ManagedSpec, hook.Spec.DeletionPolicy = h.managed()
+	for _, event := range has.Events {
+		hook.Spec.Events = append(hook.Spec.Events, v1alpha1.WebhookEvent(event))
+	}
+	if has.AuthorizationHeader != "" {
+		hook.Spec.AuthorizationHeaderSecretRef, secret.StringData["authorization"] = ref, has.AuthorizationHeader
+	}
+	if has.Type == "slack" {
+		hook.Spec.Slack = &v1alpha1.SlackOptions{
+			Channel: has.Config["channel"], Username: unless("", has.Config["username"]), IconURL: unless("", has.Config["icon_url"]), Color: unless("", has.Config["color"]),
+		}
+	}
+	return hook, secret
+}
+
+func (h *home) addKey(parent string, repository v1alpha1.RepositoryReference, has forgejo.Key) {
+	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: fmt.Sprintf("%s.key-%d", repository.Name, has.ID)}}
+	key.Spec.ManagedSpec, key.Spec.DeletionPolicy = h.managed()
+	key.Spec.RepositoryRef, key.Spec.ReadOnly, key.Spec.Title, key.Spec.Key = repository, &has.ReadOnly, controller.PlainTitle(has.Title), strings.TrimSpace(has.Key)
+	if object := fmt.Sprintf("deploy key %s/keys/%d", parent, has.ID); key.Spec.Key == "" {
+		// Without one, the resource would generate its own.
+		h.omit(object, "", "the server does not show its public key")
+	} else {
+		h.add(h.file, object, key, h.asks)
+	}
+}

@@ -1,0 +1,197 @@
+// Package importer reads a server, and makes the resources that would take it over without a write.
+//
+// A field is left out where the server has its usual default or nothing, and so stays unmanaged.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/manifest"
+	"github.com/forgefleet/forgefleet/internal/policy"
+)
+
+// Options say what to import, and where to.
+type Options struct {
+	// Owners are the users and organizations to import. With none, all are.
+	Owners []string
+	// Instance is the name of the ForgejoInstance that the resources will use.
+	Instance string
+	// OperatorAccount is the user whose token that has, by default the one whose token this has.
+	OperatorAccount string
+	// Namespace takes the users, and the organizations that have none of their own.
+	Namespace string
+	// Namespaces has those, by the organization's name in lower case. With NamespacePerOrganization, the rest get one too.
+	Namespaces               map[string]string
+	NamespacePerOrganization bool
+	// Observe makes resources that only report. Members includes who is in teams and who owns organizations.
+	Observe, Members, Policy bool
+	// Webhooks is false if there is no place for their Secrets.
+	Webhooks bool
+	// Progress is told after each step of a stage, from any goroutine.
+	Progress func(stage string, done, total int)
+}
+
+// A File is some manifests that belong together.
+type File struct {
+	Name    string
+	Objects []client.Object
+	// Secret files hold credentials.
+	Secret bool
+}
+
+// An Omission is something on the server that the manifests leave unmanaged.
+type Omission struct {
+	Object string `json:"object"`
+	// Field is empty if it is the whole object.
+	Field  string `json:"field,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// A Result has its files in the order in which to apply them, which is that of their names.
+type Result struct {
+	Files     []*File
+	Omissions []Omission
+}
+
+type importer struct {
+	Options
+	server *server
+	result Result
+	// users are those that have a resource, by their name in lower case.
+	users map[string]*v1alpha1.ForgejoUser
+	// needs are what each resource asks of the policies.
+	needs []need
+}
+
+// Import only reads.
+func Import(ctx context.Context, api *forgejo.Client, opts Options) (*Result, error) {
+	s, err := read(ctx, api, opts)
+	if err != nil {
+		return nil, err
+	}
+	m := &importer{Options: opts, server: s, users: map[string]*v1alpha1.ForgejoUser{}, result: Result{Omissions: s.omissions}}
+	m.OperatorAccount = cmp.Or(opts.OperatorAccount, s.self.Login)
+	for _, user := range s.users {
+		m.addUser(user)
+	}
+	for _, o := range s.owners {
+		m.addOwner(o)
+	}
+	m.addNamespaces()
+	if m.Policy {
+		m.addPolicies()
+	}
+	slices.SortFunc(m.result.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(m.result.Omissions, func(a, b Omission) int {
+		return cmp.Or(strings.Compare(a.Object, b.Object), strings.Compare(a.Field, b.Field))
+	})
+	return &m.result, nil
+}
+
+func (m *importer) omit(object, field, reason string) {
+	m.result.Omissions = append(m.result.Omissions, Omission{object, field, reason})
+}
+
+func (m *importer) file(name string) *File {
+	for _, file := range slices.Backward(m.result.Files) {
+		if file.Name == name {
+			return file
+		}
+	}
+	m.result.Files = append(m.result.Files, &File{Name: name, Secret: strings.HasSuffix(name, SecretSuffix)})
+	return m.file(name)
+}
+
+func (m *importer) put(file string, obj client.Object) {
+	version := v1alpha1.GroupVersion
+	switch obj.(type) {
+	case *corev1.Secret, *corev1.Namespace:
+		version = corev1.SchemeGroupVersion
+	}
+	obj.GetObjectKind().SetGroupVersionKind(version.WithKind(kindOf(obj)))
+	m.file(file).Objects = append(m.file(file).Objects, obj)
+}
+
+func kindOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() }
+
+// managed returns what all specs have in common.
+func (m *importer) managed() (spec v1alpha1.ManagedSpec, deletion v1alpha1.DeletionPolicy) {
+	if m.Instance != "default" {
+		spec.InstanceRef.Name = m.Instance
+	}
+	if m.Observe {
+		spec.ManagementPolicy = v1alpha1.Observe
+	} else {
+		spec.AdoptionPolicy = v1alpha1.AdoptIfExists
+	}
+	return spec, v1alpha1.DeletionOrphan
+}
+
+// identifying are the fields without which a resource would not find its object.
+var identifying = []string{"name", "organizationRef", "userRef", "key", "sourceID", "slack"}
+
+// add puts a resource into a file, without the fields that its schema would refuse. It reports whether there is one left.
+func (m *importer) add(file, object string, obj client.Object, asks ...policy.Item) bool {
+	obj.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kindOf(obj)))
+	var dropped []Omission
+	for _, problem := range manifest.Check(obj) {
+		field := strings.FieldsFunc(problem.Field+".spec", func(r rune) bool { return r == '.' || r == '[' })[1]
+		reason := fmt.Sprintf("a resource cannot have the server's value: %s %s", problem.Field, problem.Message)
+		if slices.Contains(identifying, field) {
+			m.omit(object, "", reason)
+			return false
+		}
+		// A list goes as a whole, because one that is present is complete.
+		if !slices.ContainsFunc(dropped, func(o Omission) bool { return o.Field == field }) {
+			dropped = append(dropped, Omission{object, field, reason})
+			_ = json.Unmarshal(fmt.Appendf(nil, `{"spec":{%q:%s}}`, field, cmp.Or(emptyText[field], "null")), obj)
+		}
+	}
+	m.result.Omissions = append(m.result.Omissions, dropped...)
+	m.needs = append(m.needs, need{obj.GetNamespace(), kindOf(obj), asks})
+	m.put(file, obj)
+	return true
+}
+
+// emptyText has the fields that are no pointers, and so are not cleared by a null.
+var emptyText = map[string]string{"title": `""`}
+
+func (m *importer) addNamespaces() {
+	var names []string
+	for _, n := range m.needs {
+		names = append(names, n.namespace)
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if name != metav1.NamespaceDefault {
+			m.put("00-namespaces.yaml", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		}
+	}
+}
+
+// unless returns nil for the usual value.
+func unless[V comparable](usual, value V) *V {
+	if value == usual {
+		return nil
+	}
+	return &value
+}
+
+// listed returns nil for an empty list.
+func listed[V any](entries []V) *[]V {
+	if len(entries) == 0 {
+		return nil
+	}
+	return &entries
+}

@@ -1,0 +1,242 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+)
+
+// readers is how many requests are open at once.
+const readers = 4
+
+// A server is what has been read of one.
+type server struct {
+	self   forgejo.Account
+	users  []forgejo.User
+	owners []*owner
+
+	mu        sync.Mutex // guards omissions
+	omissions []Omission
+}
+
+// An owner is an organization, or a user who has repositories.
+type owner struct {
+	name string
+	// organization is nil for a user.
+	organization *forgejo.Organization
+	teams        []forgejo.Team
+	members      map[int64][]forgejo.Account // by team; a team is missing if they could not be read
+	hooks        []forgejo.Hook
+	repositories []*repository
+}
+
+type repository struct {
+	forgejo.Repository
+	teams         []forgejo.Team
+	collaborators []collaborator
+	branchRules   []forgejo.BranchProtection
+	tagRules      []forgejo.TagProtection
+	hooks         []forgejo.Hook
+	keys          []forgejo.Key
+}
+
+type collaborator struct {
+	forgejo.Account
+	effective string
+}
+
+func byName(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }
+
+func read(ctx context.Context, api *forgejo.Client, opts Options) (_ *server, err error) {
+	s := &server{}
+	if s.self, err = api.Self(ctx); err != nil {
+		return nil, err
+	}
+	if len(opts.Owners) == 0 {
+		err = s.listAll(ctx, api)
+	}
+	for _, name := range opts.Owners {
+		if err == nil {
+			err = s.listOwner(ctx, api, name)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for name := range opts.Namespaces {
+		if o := s.owner(name); o == nil || o.organization == nil {
+			return nil, fmt.Errorf("--map-namespace names %s, which is not among the organizations to import; correct it", name)
+		}
+	}
+	slices.SortFunc(s.users, func(a, b forgejo.User) int { return byName(a.Login, b.Login) })
+	slices.SortFunc(s.owners, func(a, b *owner) int { return byName(a.name, b.name) })
+
+	var steps []func(context.Context) error
+	for _, o := range s.owners {
+		if o.organization != nil {
+			steps = append(steps, func(ctx context.Context) error { return s.readOrganization(ctx, api, o) })
+		}
+		slices.SortFunc(o.repositories, func(a, b *repository) int { return byName(a.Name, b.Name) })
+		for _, repo := range o.repositories {
+			steps = append(steps, func(ctx context.Context) error { return s.readRepository(ctx, api, repo, o.organization != nil) })
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	done := 0
+	for _, step := range steps {
+		group.Go(func() error {
+			if err := step(ctx); err != nil {
+				return err
+			}
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			done++
+			opts.Progress("reading organizations and repositories", done, len(steps))
+			return nil
+		})
+	}
+	return s, group.Wait()
+}
+
+func (s *server) owner(name string) *owner {
+	if i := slices.IndexFunc(s.owners, func(o *owner) bool { return strings.EqualFold(o.name, name) }); i >= 0 {
+		return s.owners[i]
+	}
+	return nil
+}
+
+// distinct drops what a list has twice, because something was added to an earlier page while it was read.
+func distinct[T any](items []T, id func(T) int64) []T {
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(id(a), id(b)) })
+	return slices.CompactFunc(items, func(a, b T) bool { return id(a) == id(b) })
+}
+
+func (s *server) listAll(ctx context.Context, api *forgejo.Client) error {
+	if !s.self.IsAdmin {
+		return fmt.Errorf("the token is that of %s, who is no site admin and cannot see the whole server; use an admin's, or name what to import with --owner", s.self.Login)
+	}
+	// Whatever owns a repository in this list is in those that follow.
+	repos, err := api.Repositories(ctx)
+	if err != nil {
+		return err
+	}
+	organizations, err := api.Organizations(ctx)
+	if err != nil {
+		return err
+	}
+	if s.users, err = api.Users(ctx); err != nil {
+		return err
+	}
+	s.users = distinct(s.users, func(user forgejo.User) int64 { return user.ID })
+	byID := map[int64]*owner{}
+	for _, org := range distinct(organizations, func(org forgejo.Organization) int64 { return org.ID }) {
+		byID[org.ID] = &owner{name: org.Name, organization: &org}
+		s.owners = append(s.owners, byID[org.ID])
+	}
+	for _, repo := range repos {
+		if byID[repo.Owner.ID] == nil {
+			byID[repo.Owner.ID] = &owner{name: repo.Owner.Login}
+			s.owners = append(s.owners, byID[repo.Owner.ID])
+		}
+		byID[repo.Owner.ID].repositories = append(byID[repo.Owner.ID].repositories, &repository{Repository: repo})
+	}
+	return nil
+}
+
+func (s *server) listOwner(ctx context.Context, api *forgejo.Client, name string) error {
+	if s.owner(name) != nil {
+		return nil
+	}
+	user, err := api.User(ctx, name)
+	if forgejo.IsNotFound(err) || forgejo.IsRedirect(err) {
+		return fmt.Errorf("the token sees no user or organization %q; correct --owner", name)
+	} else if err != nil {
+		return err
+	}
+	o := &owner{name: user.Login}
+	switch org, err := api.Organization(ctx, name); {
+	case err == nil:
+		o.organization = &org
+	case !forgejo.IsNotFound(err):
+		return err
+	case s.self.IsAdmin:
+		s.users = append(s.users, user)
+	default:
+		s.omissions = append(s.omissions, Omission{"user " + user.Login, "", "only a site admin's token can read a user in full"})
+	}
+	repos, err := api.RepositoriesOf(ctx, user.ID)
+	for _, repo := range repos {
+		o.repositories = append(o.repositories, &repository{Repository: repo})
+	}
+	s.owners = append(s.owners, o)
+	return err
+}
+
+// A reading fills in the lists of one object. One that the server withholds is an omission, and any other failure ends it.
+type reading struct {
+	*server
+	object string
+	err    error
+}
+
+func into[T any](r *reading, list *[]T, field string, read func() ([]T, error)) bool {
+	if r.err != nil {
+		return false
+	}
+	items, err := read()
+	if failure, ok := errors.AsType[*forgejo.Error](err); ok && (failure.Status == http.StatusForbidden || forgejo.IsNotFound(err) || forgejo.IsUnknownRoute(err)) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.omissions = append(r.omissions, Omission{r.object, field, "the server does not show it to this token: " + failure.Error()})
+		return false
+	}
+	*list, r.err = items, err
+	return err == nil
+}
+
+func (s *server) readOrganization(ctx context.Context, api *forgejo.Client, o *owner) error {
+	r := &reading{server: s, object: "organization " + o.name}
+	into(r, &o.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.Hooks(ctx, o.name) })
+	into(r, &o.teams, "teams", func() ([]forgejo.Team, error) { return api.Teams(ctx, o.name) })
+	o.members = map[int64][]forgejo.Account{}
+	for _, team := range o.teams {
+		var members []forgejo.Account
+		if into(r, &members, "members of "+team.Name, func() ([]forgejo.Account, error) { return api.TeamMembers(ctx, team.ID) }) {
+			o.members[team.ID] = members
+		}
+	}
+	return r.err
+}
+
+func (s *server) readRepository(ctx context.Context, api *forgejo.Client, repo *repository, inOrganization bool) error {
+	r, owner, name := &reading{server: s, object: "repository " + repo.FullName}, repo.Owner.Login, repo.Name
+	if inOrganization {
+		into(r, &repo.teams, "teams", func() ([]forgejo.Team, error) { return api.RepositoryTeams(ctx, owner, name) })
+	}
+	into(r, &repo.collaborators, "collaborators", func() (all []collaborator, _ error) {
+		users, err := api.Collaborators(ctx, owner, name)
+		for i := 0; i < len(users) && err == nil; i++ {
+			all = append(all, collaborator{Account: users[i]})
+			all[i].effective, err = api.EffectivePermission(ctx, owner, name, users[i].Login)
+		}
+		return all, err
+	})
+	into(r, &repo.branchRules, "branchProtections", func() ([]forgejo.BranchProtection, error) { return api.BranchProtections(ctx, owner, name) })
+	into(r, &repo.tagRules, "tagProtections", func() ([]forgejo.TagProtection, error) { return api.TagProtections(ctx, owner, name) })
+	into(r, &repo.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.Hooks(ctx, repo.FullName) })
+	into(r, &repo.keys, "deploy keys", func() ([]forgejo.Key, error) { return api.DeployKeys(ctx, owner, name) })
+	if forgejo.IsRedirect(r.err) {
+		return fmt.Errorf("%s was renamed while it was being read; run this again", repo.FullName)
+	}
+	return r.err
+}

@@ -1,0 +1,145 @@
+package importer
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/policy"
+)
+
+func (h *home) addRepository(has *repository) {
+	object := "repository " + has.FullName
+	if controller.HasMarker(has.Description) && !has.Fork {
+		h.omit(object, "", beingCreated)
+		return
+	}
+	repo := &v1alpha1.ForgejoRepository{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: within(slug(h.name), has.Name)}, Spec: settingsOf(&has.Repository)}
+	spec, asks := &repo.Spec, []policy.Item{h.asks}
+	spec.ManagedSpec, spec.DeletionPolicy = h.managed()
+	spec.OrganizationRef, spec.UserRef = h.organizationRef, h.userRef
+
+	var teams []string
+	for _, team := range has.teams {
+		if !team.IsOwners() && !team.IncludesAllRepositories {
+			teams = append(teams, team.Name)
+		}
+	}
+	spec.Teams = h.referToTeams(teams)
+	if i := slices.IndexFunc(has.collaborators, func(c collaborator) bool { return !h.showsGrant(has, c) }); i >= 0 {
+		h.omit(object, "collaborators", "the server does not show the own grant of "+has.collaborators[i].Login+", who has as much access in another way; add the list by hand")
+	} else {
+		var collaborators []v1alpha1.Collaborator
+		for _, c := range slices.SortedFunc(slices.Values(has.collaborators), func(a, b collaborator) int { return byName(a.Login, b.Login) }) {
+			collaborators = append(collaborators, v1alpha1.Collaborator{UserRef: h.referToUser(c.Login), Permission: v1alpha1.Permission(c.effective)})
+			asks = append(asks, policy.Item{List: policy.Users, Name: c.Login})
+		}
+		spec.Collaborators = listed(collaborators)
+	}
+	spec.BranchProtections, spec.TagProtections = h.branchProtections(has.branchRules), h.tagProtections(object, has.tagRules)
+	if !h.add(h.file, object, repo, asks...) {
+		return
+	}
+	if has.Mirror {
+		h.omit(object, "migrate", "it stays a mirror, but its source and credentials cannot be changed and are not recorded")
+	}
+	ref := v1alpha1.RepositoryReference{Name: repo.Name}
+	h.addHooks(has.FullName, repo.Name, has.hooks, func(spec *v1alpha1.ForgejoWebhookSpec) { spec.RepositoryRef = &ref })
+	for _, key := range has.keys {
+		h.addKey(has.FullName, ref, key)
+	}
+}
+
+func settingsOf(has *forgejo.Repository) v1alpha1.ForgejoRepositorySpec {
+	spec := v1alpha1.ForgejoRepositorySpec{
+		Name: v1alpha1.RepositoryName(has.Name), Description: unless("", has.Description), Website: unless("", has.Website), Private: &has.Private,
+		Template: unless(false, has.Template), Archived: unless(false, has.Archived), Topics: listed(has.Topics),
+		HasIssues: unless(true, has.HasIssues), HasPullRequests: unless(true, has.HasPullRequests), HasWiki: unless(true, has.HasWiki),
+		HasProjects: unless(true, has.HasProjects), HasReleases: unless(true, has.HasReleases), HasPackages: unless(true, has.HasPackages), HasActions: unless(true, has.HasActions),
+	}
+	if !has.Empty {
+		// The first push chooses that of an empty one.
+		spec.DefaultBranch = unless("", has.DefaultBranch)
+	}
+	if interval, err := time.ParseDuration(has.MirrorInterval); err == nil && has.Mirror {
+		spec.MirrorInterval = &metav1.Duration{Duration: interval}
+	}
+	if has.HasPullRequests {
+		spec.AllowMergeCommits, spec.AllowRebase, spec.AllowRebaseExplicit = unless(true, has.AllowMergeCommits), unless(true, has.AllowRebase), unless(true, has.AllowRebaseExplicit)
+		spec.AllowSquashMerge, spec.AllowFastForwardOnlyMerge = unless(true, has.AllowSquashMerge), unless(true, has.AllowFastForwardOnlyMerge)
+		spec.AllowRebaseUpdate, spec.DefaultDeleteBranchAfterMerge = unless(true, has.AllowRebaseUpdate), unless(false, has.DefaultDeleteBranchAfterMerge)
+		spec.DefaultAllowMaintainerEdit, spec.IgnoreWhitespaceConflicts = unless(false, has.DefaultAllowMaintainerEdit), unless(false, has.IgnoreWhitespaceConflicts)
+		spec.DefaultMergeStyle = unless("merge", has.DefaultMergeStyle)
+	}
+	return spec
+}
+
+var levels = []string{"none", "read", "write", "admin", "owner"}
+
+// showsGrant reports whether a collaborator's access is surely that of the grant. If it came from a
+// team and were taken for the grant, the user would get it back on leaving the team.
+func (h *home) showsGrant(repo *repository, c collaborator) bool {
+	level := slices.Index(levels, c.effective)
+	switch c.effective {
+	case "read":
+		return true
+	case "write", "admin":
+	default:
+		return false
+	}
+	if h.organization != nil && len(repo.teams) == 0 {
+		return false // They could not be read, since Owners has every repository.
+	}
+	return !slices.ContainsFunc(repo.teams, func(team forgejo.Team) bool {
+		most := slices.Index(levels, team.Permission)
+		for _, unit := range team.Units {
+			most = max(most, slices.Index(levels, unit))
+		}
+		members, known := h.members[team.ID]
+		return most >= level && (!known || slices.ContainsFunc(members, func(member forgejo.Account) bool { return member.ID == c.ID }))
+	})
+}
+
+func (h *home) branchProtections(all []forgejo.BranchProtection) *[]v1alpha1.BranchProtection {
+	var rules []v1alpha1.BranchProtection
+	on := func(flag *bool) *bool { return unless(false, ptr.Deref(flag, false)) }
+	for _, has := range all {
+		rule := v1alpha1.BranchProtection{
+			RuleName: v1alpha1.RefPattern(has.RuleName), EnablePush: new(ptr.Deref(has.EnablePush, false)),
+			PushWhitelistUsers: h.referToUsers(has.PushWhitelistUsernames), PushWhitelistTeams: h.referToTeams(has.PushWhitelistTeams),
+			EnableMergeWhitelist: on(has.EnableMergeWhitelist), MergeWhitelistUsers: h.referToUsers(has.MergeWhitelistUsernames), MergeWhitelistTeams: h.referToTeams(has.MergeWhitelistTeams),
+			EnableStatusCheck: on(has.EnableStatusCheck), StatusCheckContexts: listed(has.StatusCheckContexts), RequiredApprovals: unless(0, ptr.Deref(has.RequiredApprovals, 0)),
+			EnableApprovalsWhitelist: on(has.EnableApprovalsWhitelist),
+			ApprovalsWhitelistUsers:  h.referToUsers(has.ApprovalsWhitelistUsername), ApprovalsWhitelistTeams: h.referToTeams(has.ApprovalsWhitelistTeams),
+			BlockOnRejectedReviews: on(has.BlockOnRejectedReviews), BlockOnOfficialReviewRequests: on(has.BlockOnOfficialReviewRequests), BlockOnOutdatedBranch: on(has.BlockOnOutdatedBranch),
+			DismissStaleApprovals: on(has.DismissStaleApprovals), IgnoreStaleApprovals: on(has.IgnoreStaleApprovals), RequireSignedCommits: on(has.RequireSignedCommits),
+			ProtectedFilePatterns: unless("", ptr.Deref(has.ProtectedFilePatterns, "")), UnprotectedFilePatterns: unless("", ptr.Deref(has.UnprotectedFilePatterns, "")),
+		}
+		// Each of these counts only beside the one before it.
+		if *rule.EnablePush {
+			rule.EnablePushWhitelist = on(has.EnablePushWhitelist)
+		}
+		if rule.EnablePushWhitelist != nil {
+			rule.PushWhitelistDeployKeys = on(has.PushWhitelistDeployKeys)
+		}
+		rules = append(rules, rule)
+	}
+	return listed(rules)
+}
+
+func (h *home) tagProtections(object string, all []forgejo.TagProtection) *[]v1alpha1.TagProtection {
+	var rules []v1alpha1.TagProtection
+	for _, has := range all {
+		if len(has.WhitelistUsernames)+len(has.WhitelistTeams) == 0 || slices.ContainsFunc(rules, func(rule v1alpha1.TagProtection) bool { return rule.NamePattern == has.NamePattern }) {
+			h.omit(object, "tagProtections", "the rule for "+has.NamePattern+" lists nobody or is there twice, which a resource cannot say")
+			return nil
+		}
+		rules = append(rules, v1alpha1.TagProtection{NamePattern: has.NamePattern, WhitelistUsers: h.referToUsers(has.WhitelistUsernames), WhitelistTeams: h.referToTeams(has.WhitelistTeams)})
+	}
+	return listed(rules)
+}

@@ -1,0 +1,144 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+)
+
+// A place is where an object stands in a file.
+type place struct {
+	File string
+	// top is the line from which the node's lines count.
+	top  int
+	node *yamlv3.Node // nil if the lines are unknown
+}
+
+// Line returns the line of a field such as spec.teams[1].name, or else of the closest one above it that is there.
+func (p place) Line(field string) int {
+	if p.node == nil {
+		return p.top
+	}
+	node, line := p.node, p.node.Line
+	for step := range strings.FieldsFuncSeq(field, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+		label, next := child(node, step)
+		if next == nil {
+			break
+		}
+		node, line = next, label.Line
+	}
+	return p.top + line - 1
+}
+
+// child returns what is under a key or at an index, and the node on whose line that starts.
+func child(node *yamlv3.Node, step string) (label, value *yamlv3.Node) {
+	if node == nil {
+		return nil, nil
+	}
+	if i, err := strconv.Atoi(step); err == nil && node.Kind == yamlv3.SequenceNode && i >= 0 && i < len(node.Content) {
+		return node.Content[i], node.Content[i]
+	}
+	// Of two equal keys the last counts.
+	for i := len(node.Content) - 2; i >= 0 && node.Kind == yamlv3.MappingNode; i -= 2 {
+		if node.Content[i].Value == step {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
+}
+
+type piece struct {
+	place
+	data []byte
+}
+
+// A Document is one object, of any kind.
+type Document struct {
+	piece
+	schema.GroupVersionKind
+	Name string
+}
+
+// flatten returns the object, or the items of a list.
+func (p piece) flatten() (all []Document, _ error) {
+	var head struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name json.RawMessage `json:"name"`
+		} `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
+	}
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(p.data, &head) // What has the wrong type is missed below, or found by Decode.
+	if head.APIVersion == "" || head.Kind == "" {
+		field := map[bool]string{true: "apiVersion", false: "kind"}[head.APIVersion == ""]
+		return nil, fmt.Errorf("%s:%d: %s: is missing; add it, or keep this out of the manifests if it is no Kubernetes object", p.File, p.Line(field), field)
+	}
+	if !strings.HasSuffix(head.Kind, "List") {
+		return []Document{{p, schema.FromAPIVersionAndKind(head.APIVersion, head.Kind), strings.Trim(string(head.Metadata.Name), `"`)}}, nil
+	}
+	var errs []error
+	_, items := child(p.node, "items")
+	for i, item := range head.Items {
+		_, node := child(items, strconv.Itoa(i))
+		documents, err := piece{place{p.File, p.top, node}, item}.flatten()
+		all, errs = append(all, documents...), append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}
+
+// Errorf returns an error that names the file, the line, the object and the field.
+func (d Document) Errorf(field, format string, args ...any) error {
+	subject := strings.TrimSpace(d.Kind + " " + d.Name)
+	return fmt.Errorf("%s:%d: %s: %s", d.File, d.Line(field), subject, strings.TrimPrefix(field+": "+fmt.Sprintf(format, args...), ": "))
+}
+
+// Decode returns the object with its schema's defaults, and without any status. Its errors quote no value.
+func (d Document) Decode(scheme *runtime.Scheme) (client.Object, error) {
+	empty, err := scheme.New(d.GroupVersionKind)
+	obj, ok := empty.(client.Object)
+	switch {
+	case d.Version != v1alpha1.GroupVersion.Version && d.Group == v1alpha1.GroupVersion.Group:
+		return nil, d.Errorf("apiVersion", "must be %s", v1alpha1.GroupVersion)
+	case err != nil || !ok:
+		return nil, d.Errorf("kind", "is not one of %s; check its spelling", d.GroupVersion())
+	}
+	data, problems := conform(d.Kind, d.data)
+	if len(problems) == 0 {
+		problems = decodeStrictly(data, obj)
+	}
+	if len(problems) == 0 {
+		problems = checkName(obj)
+	}
+	var errs []error
+	for _, problem := range problems {
+		errs = append(errs, d.Errorf(problem.Field, "%s", problem.Message))
+	}
+	return obj, errors.Join(errs...)
+}
+
+func decodeStrictly(data []byte, obj client.Object) (problems []Problem) {
+	unknown, err := kjson.UnmarshalStrict(data, obj, kjson.DisallowUnknownFields)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		got, _, _ := strings.Cut(mismatch.Value, " ")
+		return []Problem{{strings.TrimPrefix(mismatch.Field, "ObjectMeta."), fmt.Sprintf("cannot be a %s; put quotes around a text", got)}}
+	} else if err != nil {
+		return []Problem{{"", err.Error()}}
+	}
+	for _, err := range unknown {
+		if field, ok := errors.AsType[kjson.FieldError](err); ok {
+			problems = append(problems, Problem{field.FieldPath(), "is not a field; check its spelling and its indentation"})
+		}
+	}
+	return problems
+}

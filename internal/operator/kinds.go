@@ -1,0 +1,105 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/ring"
+)
+
+// Kinds returns the names of the operator's own kinds, in order.
+func Kinds() (kinds []string) {
+	for name := range Scheme().KnownTypes(v1alpha1.GroupVersion) {
+		if kind, ok := strings.CutSuffix(name, "List"); ok {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
+// IsClusterScoped reports whether the kind is one of the operator's that have no namespace.
+func IsClusterScoped(kind string) bool {
+	return kind == "ForgejoInstance" || kind == "ForgejoNamespacePolicy" || kind == "ShardPool"
+}
+
+// NewList returns an empty list of one of the [Kinds].
+func NewList(kind string) client.ObjectList {
+	list, err := Scheme().New(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	if err != nil {
+		panic(err) // It is not one of them.
+	}
+	return list.(client.ObjectList)
+}
+
+// Each visits the objects in a list, which it reads page by page. They are the visitor's to keep.
+func Each(ctx context.Context, kube client.Reader, empty client.ObjectList, visit func(client.Object) error, opts ...client.ListOption) error {
+	for next := ""; ; {
+		page := empty.DeepCopyObject().(client.ObjectList)
+		if err := kube.List(ctx, page, append(slices.Clip(opts), client.Limit(500), client.Continue(next))...); err != nil {
+			return err
+		}
+		if err := meta.EachListItem(page, func(item runtime.Object) error { return visit(item.(client.Object)) }); err != nil {
+			return err
+		}
+		if next = page.GetContinue(); next == "" {
+			return nil
+		}
+	}
+}
+
+// A Resource is one of any of the [Kinds], with the fields that they have in common.
+type Resource struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		v1alpha1.ManagedSpec `json:",inline"`
+		RepositoryRef        *v1alpha1.RepositoryReference `json:"repositoryRef"`
+	} `json:"spec"`
+	Status v1alpha1.ManagedStatus `json:"status"`
+}
+
+// Common returns those fields of an object.
+func Common(kind string, obj client.Object) *Resource {
+	r := &Resource{}
+	data, _ := json.Marshal(obj) // It is plain data.
+	_ = json.Unmarshal(data, r)
+	r.Kind = kind
+	return r
+}
+
+func (r *Resource) String() string {
+	return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
+}
+
+// Slot returns the slot that it belongs in, whatever its label says.
+func (r *Resource) Slot() int {
+	if ref := r.Spec.RepositoryRef; ref != nil {
+		return ring.Slot(r.Namespace, ref.Name)
+	}
+	return ring.Slot(r.Namespace, r.Name)
+}
+
+// Ready returns that condition, which may be about an earlier spec, or an empty one.
+func (r *Resource) Ready() metav1.Condition {
+	return ptr.Deref(meta.FindStatusCondition(r.Status.Conditions, v1alpha1.ConditionReady), metav1.Condition{})
+}
+
+// Edited reports whether its spec or its annotations ask for something that has not been attempted to the end.
+func (r *Resource) Edited() bool {
+	if r.Kind == "ShardPool" {
+		return r.Status.ObservedGeneration != r.Generation
+	}
+	return controller.Edited(&metav1.PartialObjectMetadata{ObjectMeta: r.ObjectMeta}, &r.Status.ReconcileStatus)
+}

@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/manifest"
+	"github.com/forgefleet/forgefleet/internal/operator"
+)
+
+// load puts the cluster's resources and namespaces into the world.
+func (p *planner) load(ctx context.Context) error {
+	if p.Cluster == nil {
+		return nil
+	}
+	put := func(obj client.Object) error {
+		p.world.of(p.world.kindOf(obj)).put(obj)
+		return nil
+	}
+	err := operator.Each(ctx, p.Cluster, &corev1.NamespaceList{}, put)
+	for _, kind := range operator.Kinds() {
+		if err == nil {
+			err = operator.Each(ctx, p.Cluster, operator.NewList(kind), put)
+		}
+	}
+	switch {
+	case meta.IsNoMatchError(err):
+		return fmt.Errorf("the CRDs are not all installed; run %s, or plan with --no-cluster", operator.InstallCRDs)
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; a plan must see all resources, since any of them may own an object; ask for that, or plan with --no-cluster", err)
+	case err != nil:
+		return fmt.Errorf("reading the cluster: %w; check --kubeconfig and --context, or plan with --no-cluster", err)
+	}
+	return nil
+}
+
+// An applied is a document of a kind that matters, with its object as it is in the world.
+type applied struct {
+	manifest.Document
+	obj client.Object
+	// was is the cluster's, or nil.
+	was client.Object
+}
+
+// decode leaves out the other kinds. Of two documents for one object the later counts, as it does for kubectl.
+func (p *planner) decode(documents []manifest.Document) (all []*applied, _ error) {
+	var errs []error
+	seen := map[string]*applied{}
+	for _, document := range documents {
+		if document.Group != v1alpha1.GroupVersion.Group && (document.Group != "" || document.Kind != "Secret" && document.Kind != "Namespace") {
+			p.result.Ignored++
+			continue
+		}
+		obj, err := document.Decode(p.world.scheme)
+		if errs = append(errs, err); err != nil {
+			continue
+		}
+		if obj.SetNamespace(cmp.Or(obj.GetNamespace(), p.Namespace)); document.Kind == "Namespace" || operator.IsClusterScoped(document.Kind) {
+			obj.SetNamespace("")
+		}
+		key := document.Kind + " " + client.ObjectKeyFromObject(obj).String()
+		if first := seen[key]; first != nil {
+			p.warn(document.Errorf("", "takes the place of the one at %s:%d", first.File, first.Line("")).Error())
+			first.Document, first.obj = document, obj
+			continue
+		}
+		seen[key] = &applied{Document: document, obj: obj}
+		all = append(all, seen[key])
+	}
+	return all, errors.Join(errs...)
+}
+
+// apply puts the object into the world, with what the cluster's has besides its spec.
+func (p *planner) apply(ctx context.Context, a *applied) error {
+	if secret, ok := a.obj.(*corev1.Secret); ok {
+		return p.applySecret(ctx, secret)
+	}
+	kind := p.world.of(a.Kind)
+	a.obj.SetUID(uuid.NewUUID())
+	a.obj.SetGeneration(1)
+	a.obj.SetResourceVersion("")
+	if was, ok := kind.Get(client.ObjectKeyFromObject(a.obj)); ok {
+		a.was = was
+		inherit(a.obj, was)
+	}
+	kind.put(a.obj)
+	if a.Kind == "Namespace" {
+		a.obj.SetLabels(labels.Merge(a.obj.GetLabels(), labels.Set{corev1.LabelMetadataName: a.obj.GetName()}))
+		return nil
+	}
+	if a.was != nil && a.obj.GetGeneration() == a.was.GetGeneration() {
+		return nil
+	}
+	return p.dryRun(ctx, a)
+}
+
+func (p *planner) applySecret(ctx context.Context, secret *corev1.Secret) error {
+	merged := &corev1.Secret{}
+	if p.Cluster != nil {
+		// What cannot be read is taken not to exist.
+		_ = p.Cluster.Get(ctx, client.ObjectKeyFromObject(secret), merged)
+	}
+	merged.Namespace, merged.Name, merged.Type, merged.ResourceVersion = secret.Namespace, secret.Name, secret.Type, "applied"
+	merged.Labels, merged.Annotations = labels.Merge(merged.Labels, secret.Labels), labels.Merge(merged.Annotations, secret.Annotations)
+	if merged.Data == nil {
+		merged.Data = map[string][]byte{}
+	}
+	maps.Copy(merged.Data, secret.Data)
+	for key, value := range secret.StringData {
+		merged.Data[key] = []byte(value)
+	}
+	p.world.of("Secret").put(merged)
+	return context.Cause(ctx)
+}
+
+type parts struct {
+	Spec   json.RawMessage `json:"spec,omitempty"`
+	Status json.RawMessage `json:"status,omitempty"`
+}
+
+func partsOf(obj client.Object) (of parts) {
+	data, _ := json.Marshal(obj) // It is plain data.
+	_ = json.Unmarshal(data, &of)
+	return of
+}
+
+func inherit(obj, was client.Object) {
+	had := partsOf(was)
+	status, _ := json.Marshal(parts{Status: had.Status})
+	_ = json.Unmarshal(status, obj)
+	obj.SetUID(was.GetUID())
+	obj.SetResourceVersion(was.GetResourceVersion())
+	obj.SetFinalizers(was.GetFinalizers())
+	obj.SetDeletionTimestamp(was.GetDeletionTimestamp())
+	obj.SetLabels(labels.Merge(was.GetLabels(), obj.GetLabels()))
+	obj.SetAnnotations(labels.Merge(was.GetAnnotations(), obj.GetAnnotations()))
+	if obj.SetGeneration(was.GetGeneration()); string(partsOf(obj).Spec) != string(had.Spec) {
+		obj.SetGeneration(was.GetGeneration() + 1)
+	}
+}
+
+// quotedValue is how the API server's messages begin. A value that was refused may be a misplaced credential.
+var quotedValue = regexp.MustCompile(`^Invalid value: ("(\\.|[^"\\])*"|\{.*\}|[^:]*): `)
+
+// dryRun has the API server check the rules that only it can, such as which fields cannot be changed.
+func (p *planner) dryRun(ctx context.Context, a *applied) (err error) {
+	if p.Cluster == nil {
+		return nil
+	}
+	trial := a.obj.DeepCopyObject().(client.Object)
+	if a.was != nil {
+		err = p.Cluster.Patch(ctx, trial, client.MergeFrom(a.was), client.DryRunAll)
+	} else if err = p.Cluster.Create(ctx, trial, client.DryRunAll); apierrors.IsNotFound(err) {
+		if _, comes := p.world.of("Namespace").Get(client.ObjectKey{Name: trial.GetNamespace()}); !comes {
+			return a.Errorf("metadata.namespace", "namespace %s is neither in the cluster nor among the manifests; create it", trial.GetNamespace())
+		}
+		trial.SetNamespace(metav1.NamespaceDefault)
+		err = client.IgnoreAlreadyExists(p.Cluster.Create(ctx, trial, client.DryRunAll))
+	}
+
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case err == nil, ok && strings.Contains(status.Error(), `.forgefleet.io" denied the request`):
+		// The webhook does not know the policies among the manifests, and the preview does.
+		return nil
+	case apierrors.IsForbidden(err):
+		p.warn("the API server refused a dry run of some resources, so its rules across fields were not checked for those; that takes the right to apply them")
+		return nil
+	case !apierrors.IsInvalid(err) || !ok || status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0:
+		return a.Errorf("", "the dry run failed: %v", err)
+	}
+	var errs []error
+	for _, cause := range status.ErrStatus.Details.Causes {
+		if cause.Field != "<nil>" || len(status.ErrStatus.Details.Causes) == 1 {
+			errs = append(errs, a.Errorf(strings.TrimPrefix(cause.Field, "<nil>"), "%s", quotedValue.ReplaceAllString(cause.Message, "")))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,88 @@
+package integration
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+)
+
+func TestMassDeletionIsHeldUntilItIsReleased(t *testing.T) {
+	x := parallelTenant(t)
+	x.instance.Spec.MaxDeletionsPerHour = new(int32(4))
+	x.withOrganization()
+	var repos []client.Object
+	for i := range 16 {
+		repos = append(repos, x.createRepository(fmt.Sprint("repo-", i), "deletionPolicy: Delete"))
+	}
+	for _, repo := range repos {
+		x.ready(repo)
+	}
+	// deleteAll returns those that are held.
+	deleteAll := func(doomed []client.Object) (held []client.Object) {
+		for _, repo := range doomed {
+			x.remove(repo)
+		}
+		await(t, func() error {
+			held = slices.DeleteFunc(slices.Clone(doomed), func(repo client.Object) bool { return x.reload(repo) != nil })
+			return expect(!slices.ContainsFunc(held, func(repo client.Object) bool { return shows(repo, v1alpha1.ReasonDeletionHeld) != nil }), "%d are left", len(held))
+		})
+		return held
+	}
+	remain := func(n int) {
+		t.Helper()
+		if got := x.repositories(); len(got) != n {
+			t.Fatalf("the server has %q, want %d", got, n)
+		}
+	}
+
+	began := time.Now()
+	held := deleteAll(repos[:10])
+	remain(12)
+	members := map[string]bool{}
+	for _, r := range x.sent(began) {
+		members[r.Member] = true
+	}
+	if len(held) != 6 || len(members) != 2 {
+		t.Fatalf("%d are held after requests from %v", len(held), members)
+	}
+	x.stalled(held[0], v1alpha1.ReasonDeletionHeld, "maxDeletionsPerHour", v1alpha1.AnnotationReleaseDeletions, v1alpha1.AnnotationForceOrphan)
+
+	// Neither a higher limit, nor the loss of the count, nor a resync frees one, and waiting costs the server nothing.
+	var leases coordinationv1.LeaseList
+	check(t, x.fleet.Client.List(t.Context(), &leases, client.InNamespace(testenv.Namespace)))
+	i := slices.IndexFunc(leases.Items, func(lease coordinationv1.Lease) bool {
+		return len(lease.OwnerReferences) == 1 && lease.OwnerReferences[0].UID == x.instance.UID
+	})
+	x.change(x.instance, "maxDeletionsPerHour: 5")
+	held = append(held, deleteAll(repos[10:11])...)
+	x.remove(&leases.Items[i])
+	began = time.Now()
+	x.resync(held[0])
+	x.stalled(held[0], v1alpha1.ReasonDeletionHeld)
+	if sent := x.sent(began); len(sent) > 0 || len(held) != 7 {
+		t.Errorf("%d are held, and the server got %q", len(held), sent)
+	}
+
+	// One is saved, and the others are released although they are more than the limit.
+	x.edit(held[0], "deletionPolicy: Orphan")
+	x.gone(held[0])
+	x.change(x.instance, "maxDeletionsPerHour: 3")
+	x.annotate(x.instance, v1alpha1.AnnotationReleaseDeletions, "1")
+	for _, repo := range held {
+		x.gone(repo)
+	}
+	remain(6)
+
+	// The release does not cover what is deleted after it.
+	if held = deleteAll(repos[11:]); len(held) != 2 {
+		t.Errorf("%d are held after the release, want 2", len(held))
+	}
+	remain(3)
+}
