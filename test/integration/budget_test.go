@@ -26,6 +26,7 @@ func fakeTenant(t *testing.T) *tenant { return parallelTenant(t).onFake(0) }
 
 func (x *tenant) onFake(latency time.Duration) *tenant {
 	server := simulated.New(gitea.Token, gitea.Password)
+	server.SkipIDs(1e6 * serial.Add(1))
 	fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(latency)
 		server.ServeHTTP(w, r)

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,10 @@ func runAll(m *testing.M) (code int, err error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
+	// The servers and replicas that the tests start can spare memory better than CPU time.
+	if err := os.Setenv("GOGC", cmp.Or(os.Getenv("GOGC"), "300")); err != nil {
+		return 0, err
+	}
 	if program, err = testenv.Build(context.Background(), scratch); err != nil {
 		return 0, err
 	}
@@ -46,6 +51,7 @@ func runAll(m *testing.M) (code int, err error) {
 			return 0, err
 		}
 		defer gitea.Kill()
+		gitea.UseQuickToken(context.Background())
 	}
 	remember(gitea.Token, gitea.Password)
 

@@ -77,6 +77,13 @@ func (s *Server) answer(r *request, handle handler) *reply {
 	return handle(r)
 }
 
+// SkipIDs leaves the next n ids of accounts unused. Two servers that make an account with one id in one second pass for the same.
+func (s *Server) SkipIDs(n int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastID += n
+}
+
 func (s *Server) nextID() int64 {
 	s.lastID++
 	return s.lastID
