@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-for file in $(git grep -l '^func Fuzz' -- '*_test.go'); do
+files=$(grep -rl --include '*_test.go' '^func Fuzz' -- *)
+for file in $files; do
   for target in $(sed -n 's/^func \(Fuzz[[:alnum:]]*\).*/\1/p' "$file"); do
     echo "$target"
     go test -run '^$' -fuzz "^$target\$" -fuzztime "$1" -fuzzminimizetime 2s "./$(dirname "$file")"

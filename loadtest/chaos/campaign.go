@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,8 +98,8 @@ func judge(ctx context.Context, dir, program string, seed uint64, script func(co
 // flags are those that run one of the seeds.
 func (c *campaign) flags(seed uint64) string {
 	flags := fmt.Sprintf("--seed %d --faults %d", seed, c.faults)
-	for _, name := range c.only {
-		flags += " --only " + name
+	if len(c.only) > 0 {
+		flags += " --only " + strings.Join(c.only, ",")
 	}
 	if c.without != "" {
 		flags += " --without " + c.without

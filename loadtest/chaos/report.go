@@ -64,6 +64,9 @@ func (o outcome) keep(from, to string) error {
 	for _, line := range o.Timeline() {
 		fmt.Fprintln(&timeline, o.Format(line))
 	}
+	for _, v := range o.Violations {
+		fmt.Fprintf(&timeline, "%s BROKEN %s: %s\n", v.At.Format("15:04:05.000"), v.Promise, v.What)
+	}
 	errs := []error{os.RemoveAll(to), os.MkdirAll(to, 0o750), os.WriteFile(filepath.Join(to, "timeline.txt"), []byte(timeline.String()), 0o600)}
 	logs, _ := filepath.Glob(filepath.Join(from, "process-*.log")) // The pattern is valid.
 	for _, log := range logs {
@@ -78,6 +81,8 @@ type tally struct {
 	seeds, faults, overlapping, edits, processes, requests, writes, violations int
 
 	byName map[string]int
+	// passed has, for each edit behind a backlog, how many edits it passed.
+	passed []int
 	// worst has the sums of the verdicts' counts, and the largest of their other figures.
 	worst  check.Verdict
 	failed []uint64
@@ -96,6 +101,9 @@ func (t *tally) add(o outcome) {
 		if slices.ContainsFunc(landed, func(other history.Fault) bool { return other != f && other.Overlaps(f.Span) }) {
 			t.overlapping++
 		}
+	}
+	for _, jump := range o.Jumps {
+		t.passed = append(t.passed, jump.Left)
 	}
 	for _, r := range o.Requests {
 		if r.IsWrite() {
@@ -121,7 +129,7 @@ Work        %d edits, %d replica processes, %d requests to Forgejo, of which %d 
 One owner   %d requests attributed, %d changes of sender, %d late ones after a freeze
 No orphan   at most %.0f%% of the time allowed
 Strict cap  at most %.1f times the burst above the rate
-Edits first behind at most %d requests
+Edits first behind at most %d requests; these many edits of the backlog came after: %v
 `, t.seeds, t.violations, t.faults, t.overlapping, strings.Join(kinds, ", "), t.edits, t.processes, t.requests, t.writes,
-		t.worst.Attributed, t.worst.Turnovers, t.worst.Late, 100*t.worst.Orphaned, t.worst.Excess, t.worst.Waited)
+		t.worst.Attributed, t.worst.Turnovers, t.worst.Late, 100*t.worst.Orphaned, t.worst.Excess, t.worst.Waited, slices.Sorted(slices.Values(t.passed)))
 }

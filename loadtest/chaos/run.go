@@ -129,7 +129,8 @@ func (r *run) rest(ctx context.Context) error {
 	from := time.Now()
 	err := r.awaitRound(ctx)
 	r.With(func(h *history.History) { h.Rests = append(h.Rests, history.Span{From: from, To: time.Now()}) })
-	return err
+	// An Event that repeats keeps only its last time.
+	return cmp.Or(err, r.noteEvents(ctx))
 }
 
 // throttled lowers the limit to a fraction of what is asked for, and does the work once that must bind.
@@ -165,9 +166,9 @@ func (r *run) backlog(ctx context.Context) error {
 		_ = r.awaitRequests(ctx, jump.At.Add(-time.Second), func(requests []history.Request) bool {
 			return slices.ContainsFunc(requests, func(r history.Request) bool { return r.Description == jump.Description })
 		})
-		world.Sleep(ctx, 3*time.Second)
+		jump.Left, err = r.load.ClearBacklog(ctx)
 		r.With(func(h *history.History) { h.Jumps = append(h.Jumps, jump) })
-		return nil
+		return err
 	})
 }
 

@@ -53,12 +53,15 @@ func (s script) heartbeats(from, to float64, holder string) {
 	}
 }
 
-// lateRenewal has member 0 send its last renewal at 2 s, which lands just after the list at 4 s.
-func (s script) lateRenewal(until float64) {
+// lateChange has the Lease of member 0, renewed at 1 s, change just after the list at 4 s.
+func (s script) lateChange(to history.Lease, until float64) {
 	s.heartbeats(1, until, "0")
+	to.Name, to.Version, to.Member = "0", "2", true
 	for i := range s.Calls {
-		if call := &s.Calls[i]; call.Listed != nil {
-			call.Listed = append(call.Listed, history.Lease{Name: "0", Holder: "0", Member: true, Renewed: at(map[bool]float64{false: 1, true: 2}[call.From.After(at(4))])})
+		if call := &s.Calls[i]; call.Listed != nil && call.From.After(at(4)) {
+			call.Listed = append(call.Listed, to)
+		} else if call.Listed != nil {
+			call.Listed = append(call.Listed, history.Lease{Name: "0", Version: "1", Holder: "0", Member: true, Renewed: at(1)})
 		}
 	}
 	s.write(0.5, 0, history.Lease{Name: "0", Holder: "0", Member: true})
@@ -98,6 +101,13 @@ func TestRules(t *testing.T) {
 			s.Lives[0].Frozen = []history.Span{span(1, 4)}
 			s.request(4.1, 0, "GET /repos/org-0/repo-1")
 		}, ""},
+		"more of them than it has workers": {func(s script) {
+			s.handOver()
+			s.Lives[0].Frozen = []history.Span{span(1, 4)}
+			for range 3 {
+				s.request(4.1, 0, "GET /repos/org-0/repo-1")
+			}
+		}, OneOwner},
 		"that request long after it woke": {func(s script) {
 			s.handOver()
 			s.Lives[0].Frozen = []history.Span{span(1, 4)}
@@ -112,8 +122,10 @@ func TestRules(t *testing.T) {
 		"a dead holder, within the time":    {func(s script) { s.heartbeats(1, 8, "0") }, ""},
 		"a dead holder, past the time":      {func(s script) { s.heartbeats(1, 12, "0") }, NoOrphan},
 		"a dead holder, across an outage":   {func(s script) { s.heartbeats(1, 6, "0"); s.heartbeats(20, 26, "0") }, ""},
-		"a late renewal, within the time":   {func(s script) { s.lateRenewal(13) }, ""},
-		"a late renewal, past the time":     {func(s script) { s.lateRenewal(14) }, NoOrphan},
+		"a late renewal, within the time":   {func(s script) { s.lateChange(history.Lease{Holder: "0", Renewed: at(2)}, 13) }, ""},
+		"a late renewal, past the time":     {func(s script) { s.lateChange(history.Lease{Holder: "0", Renewed: at(2)}, 14) }, NoOrphan},
+		"an edit by hand, within the time":  {func(s script) { s.lateChange(history.Lease{Holder: "0", Renewed: at(1)}, 13) }, ""},
+		"an eviction, which gives no more":  {func(s script) { s.lateChange(history.Lease{Renewed: at(1)}, 13) }, NoOrphan},
 		"a live holder":                     {func(s script) { s.heartbeats(1, 30, "1") }, ""},
 		"shards that were never shared out": {func(s script) { s.Unserved = []string{"1 serves nothing"} }, NoOrphan},
 

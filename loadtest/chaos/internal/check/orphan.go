@@ -1,7 +1,10 @@
 package check
 
 import (
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/history"
 	"github.com/forgefleet/forgefleet/ring"
@@ -19,17 +22,23 @@ type observer struct {
 	held [ring.Slots]time.Time
 }
 
-// A renewal is a member's latest. One that is held up on its way lands well after it was sent, and
-// nobody can begin to count before that: no sooner than the last list that lacked it.
-type renewal struct{ sent, landed, listedAt time.Time }
+// A renewal is a member's latest. Its Lease can also change after it has died, by a renewal that was held up or by
+// somebody's hand, and nobody can safely tell that from a sign of life. This is the promise's one exception:
+// the time then counts from the last list that lacked the change.
+type renewal struct {
+	version                   string
+	sent, heldUntil, listedAt time.Time
+}
 
-func (r renewal) listed(sent, at time.Time) renewal {
-	if sent.After(r.sent) {
-		r.sent, r.landed = sent, latestOf(sent, r.listedAt)
+func (r renewal) listed(lease history.Lease, at time.Time) renewal {
+	order, err := resourceversion.CompareResourceVersion(lease.Version, r.version)
+	if err == nil && order < 0 {
+		return r
 	}
-	if sent.Equal(r.sent) {
-		r.listedAt = at
+	if lease.Version != r.version && lease.Holder != "" && r.listedAt.After(lease.Renewed) {
+		r.heldUntil = r.listedAt
 	}
+	r.version, r.sent, r.listedAt = lease.Version, latestOf(r.sent, lease.Renewed), at
 	return r
 }
 
@@ -63,10 +72,9 @@ func (c *checker) noOrphan() {
 		for _, lease := range call.Listed {
 			// A member that renews its Lease but gets no list can work only until its deadline.
 			if life, known := lifeOf[lease.Name]; known {
-				renewals[lease.Name] = renewals[lease.Name].listed(lease.Renewed, call.From)
-				if working[lease.Name] = observers[life].listedAt.Add(c.Lives[life].Timings.RenewDeadline); renewals[lease.Name].landed.Before(working[lease.Name]) {
-					working[lease.Name] = renewals[lease.Name].landed
-				}
+				last := renewals[lease.Name].listed(lease, call.From)
+				deadline := observers[life].listedAt.Add(c.Lives[life].Timings.RenewDeadline)
+				renewals[lease.Name], working[lease.Name] = last, latestOf(slices.MinFunc([]time.Time{last.sent, deadline}, time.Time.Compare), last.heldUntil)
 			}
 		}
 		for _, lease := range call.Listed {

@@ -56,6 +56,7 @@ func (c *checker) oneOwner() {
 		attribution, grants = attribute(c.Requests), c.grants()
 		latest              = map[int]history.Request{}
 		lastSent            = map[turn]time.Time{}
+		late                = map[[2]int]int{} // by process and freeze
 	)
 	for _, r := range c.Requests {
 		name := attribution.resource(r)
@@ -65,7 +66,7 @@ func (c *checker) oneOwner() {
 			continue
 		}
 		c.Attributed++
-		before, mine := latest[slot], turn{r.Member, slot}
+		before, mine, thaw := latest[slot], turn{r.Member, slot}, c.wakingFrom(r)
 		switch {
 		case before.Member == r.Member:
 		case grants.gave(r.Member, slot, history.Span{From: lastSent[mine], To: r.From}):
@@ -75,8 +76,10 @@ func (c *checker) oneOwner() {
 			if c.Turnovers++; before.IsWrite() && c.awake(before.Life, history.Span{From: r.From, To: before.To}) > waking {
 				c.report(OneOwner, r.From, "%s, for %s, while %s was still open", r, name, before)
 			}
-		case c.isWaking(r):
+		case thaw >= 0 && late[[2]int{r.Life, thaw}] < c.Lives[r.Life].Workers:
+			// Each worker can have had one request past the check.
 			c.Late++
+			late[[2]int{r.Life, thaw}]++
 			continue
 		default:
 			c.report(OneOwner, r.From, "%s, for %s in slot %d, which it did not hold; the request before was %s", r, name, slot, before)
@@ -86,8 +89,9 @@ func (c *checker) oneOwner() {
 	}
 }
 
-func (c *checker) isWaking(r history.Request) bool {
-	return slices.ContainsFunc(c.Lives[r.Life].Frozen, func(frozen history.Span) bool {
+// wakingFrom returns the index of the freeze that the sender was in or had just left, or -1.
+func (c *checker) wakingFrom(r history.Request) int {
+	return slices.IndexFunc(c.Lives[r.Life].Frozen, func(frozen history.Span) bool {
 		return history.Span{From: frozen.From, To: frozen.To.Add(waking)}.Contains(r.From)
 	})
 }

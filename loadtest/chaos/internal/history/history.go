@@ -108,9 +108,9 @@ var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/
 
 // A Lease is what the checker reads of one.
 type Lease struct {
-	Name, Holder      string
-	Member, Draining  bool
-	Acquired, Renewed time.Time
+	Name, Version, Holder string
+	Member, Draining      bool
+	Acquired, Renewed     time.Time
 }
 
 // A Fault is one that was injected.
@@ -138,6 +138,8 @@ type Limit struct {
 type Jump struct {
 	At          time.Time
 	Description string
+	// Left is how many edits of the backlog were still waiting after that write.
+	Left int
 }
 
 // A History is one run.

@@ -40,12 +40,21 @@ func (l *Workload) changeAll(ctx context.Context, verb string, alter change, mat
 	return nil
 }
 
-// Jump has every resource of the first namespace reconciled as an edit, and then edits one of the second.
+// backlog is enough edits to keep a throttled fleet busy for ten seconds.
+const backlog = 120
+
+var inBacklog = client.MatchingLabels{"backlog": "true"}
+
+// Jump gives the first namespace a backlog, of resources that each look for a repository that is not there, and then makes an edit in the second.
 func (l *Workload) Jump(ctx context.Context) (jump history.Jump, _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.changeAll(ctx, "resync", annotate(v1alpha1.AnnotationResync), func(obj client.Object) bool { return mayChange(obj) && tenantOf(obj) == 0 }); err != nil {
-		return jump, err
+	for i := range backlog {
+		looker := newRepository("backlog", i*len(tenants))
+		looker.Labels, looker.Spec.ManagementPolicy = inBacklog, v1alpha1.Observe
+		if err := l.apply(ctx, looker); err != nil {
+			return jump, err
+		}
 	}
 	repo := newRepository("repo", 1)
 	err := l.update(ctx, "edit", repo, edit)
@@ -53,6 +62,20 @@ func (l *Workload) Jump(ctx context.Context) (jump history.Jump, _ error) {
 		jump = history.Jump{At: time.Now(), Description: *repo.Spec.Description}
 	}
 	return jump, err
+}
+
+// ClearBacklog deletes those resources, and returns how many had not had their turn.
+func (l *Workload) ClearBacklog(ctx context.Context) (left int, _ error) {
+	var all v1alpha1.ForgejoRepositoryList
+	if err := l.world.Client.List(ctx, &all, inBacklog); err != nil {
+		return 0, err
+	}
+	for _, looker := range all.Items {
+		if looker.Status.ObservedGeneration != looker.Generation {
+			left++
+		}
+	}
+	return left, l.world.Client.DeleteAllOf(ctx, &v1alpha1.ForgejoRepository{}, client.InNamespace(tenants[0]), inBacklog)
 }
 
 // RotateEvery gives every token a rotation period, or none if that is zero.

@@ -95,24 +95,17 @@ func (l *Workload) changeSettings(ctx context.Context) error {
 	}
 }
 
-const (
-	adminTokens = "/users/" + testenv.AdminUser + "/tokens"
-	// operatorsToken is the name of the instance's. The workload has another.
-	operatorsToken = "operator"
-)
-
-func (l *Workload) issueToken(ctx context.Context) (string, error) {
-	var token struct{ SHA1 string }
-	err := l.world.Gitea.Call(ctx, http.MethodPost, adminTokens, fmt.Sprintf(`{"name":%q,"scopes":["all"]}`, operatorsToken), &token)
-	if err == nil {
-		l.world.Conceal(token.SHA1)
+// issueToken gives the instance one of its own. The workload has another.
+func (l *Workload) issueToken(ctx context.Context) (token string, err error) {
+	if token, l.tokenApplication, err = l.world.Gitea.QuickToken(ctx); err == nil {
+		l.world.Conceal(token)
 	}
-	return token.SHA1, err
+	return token, err
 }
 
 // RevokeToken deletes the instance's token, calls meanwhile, and stores a new one. The server must be up.
 func (l *Workload) RevokeToken(ctx context.Context, meanwhile func()) error {
-	if err := l.world.Gitea.Call(ctx, http.MethodDelete, adminTokens+"/"+operatorsToken, "", nil); err != nil {
+	if err := l.world.Gitea.Call(ctx, http.MethodDelete, fmt.Sprint("/user/applications/oauth2/", l.tokenApplication), "", nil); err != nil {
 		return err
 	}
 	meanwhile()

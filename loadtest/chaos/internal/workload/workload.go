@@ -22,6 +22,9 @@ import (
 
 // A Workload is one run's resources. Its methods outlast an outage of either server, and run one at a time.
 type Workload struct {
+	// tokenApplication is the one that the instance's token is from. Only one fault at a time revokes it.
+	tokenApplication int64
+
 	world *world.World
 	// source is a slow way to a repository that can be imported.
 	source *testenv.Proxy

@@ -75,11 +75,11 @@ func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
 	for name, family := range families {
 		for _, series := range family.GetMetric() {
-			id := name
+			id := []string{name}
 			for _, label := range series.GetLabel() {
-				id += " " + label.GetName() + "=" + label.GetValue()
+				id = append(id, label.GetName()+"="+label.GetValue())
 			}
-			f.Series = append(f.Series, id)
+			f.Series = append(f.Series, strings.Join(id, " "))
 		}
 		if name == "go_goroutines" {
 			f.Goroutines = int(family.GetMetric()[0].GetGauge().GetValue())

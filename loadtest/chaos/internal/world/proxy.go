@@ -91,7 +91,7 @@ func leasesIn(call history.Call, body []byte) (leases []history.Lease) {
 	}
 	for _, lease := range items {
 		leases = append(leases, history.Lease{
-			Name: lease.Name, Holder: ptr.Deref(lease.Spec.HolderIdentity, ""),
+			Name: lease.Name, Version: lease.ResourceVersion, Holder: ptr.Deref(lease.Spec.HolderIdentity, ""),
 			Member: lease.Labels["forgefleet.io/lease"] == "member", Draining: lease.Annotations["forgefleet.io/state"] == "draining",
 			Acquired: ptr.Deref(lease.Spec.AcquireTime, metav1.MicroTime{}).Time, Renewed: ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time,
 		})

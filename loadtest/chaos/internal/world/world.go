@@ -70,6 +70,7 @@ func Start(ctx context.Context, dir, program string) (w *World, err error) {
 	if w.Gitea, err = testenv.StartGitea(ctx, filepath.Join(dir, "gitea")); err != nil {
 		return w, err
 	}
+	w.Gitea.UseQuickToken(ctx)
 	w.Conceal(w.Gitea.Token, w.Gitea.Password)
 
 	config, err := clientcmd.BuildConfigFromFlags("", w.OperatorKubeconfig)
