@@ -28,7 +28,7 @@ STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
+.PHONY: help build demo demo-check test race conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -49,6 +49,10 @@ bin/demo: servers build
 test: servers helm ## Run the tests, against a real API server and Gitea
 	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(TESTFLAGS) ./...
 	go -C hack/tools/image test $(TESTFLAGS) ./...
+
+race: servers ## Run the concurrent packages and a fleet under the race detector; make test RACE=1 runs all
+	CGO_ENABLED=1 go test -race -count=1 ./ratelimit/... ./reconcile/... ./shard/... ./test/sim
+	CGO_ENABLED=1 go test -race -count=1 -run '^Test(Fleet|Examples|MassDeletion.*)$$' ./test/integration
 
 conformance: servers ## Run the kinds' tests against the server that FORGEJO_URL names; see docs/development.md
 	CONFORMANCE=1 go test -timeout 30m -parallel 4 -count=1 -v -run '^TestKinds' $(TESTFLAGS) ./test/integration
