@@ -31,26 +31,24 @@ type tally struct {
 	Version int `json:"v"`
 	// Release is the instance's annotation at the time when the count began.
 	Release string `json:"release,omitempty"`
-	// Engaged lasts until the next release. Otherwise a mass deletion would only take longer.
+	// Engaged lasts until the next release, or until nothing is held any more. Otherwise a mass deletion would only take longer.
 	Engaged bool `json:"engaged,omitempty"`
 	// Minutes has the deletions by the minute since the epoch.
 	Minutes map[int64]uint32 `json:"minutes,omitempty"`
 }
 
-// admit counts one more deletion, unless that is one too many.
-func (t *tally) admit(release string, limit int32, now time.Time) bool {
+// admit counts one more deletion, unless that is one too many. Only the resources can say whether any
+// is still held. Asking them is costly, and so is left to when the count is below the limit but engaged.
+func (t *tally) admit(release string, limit int32, now time.Time, anyHeld func() bool) bool {
 	if release != "" && release != t.Release {
 		*t = tally{Release: release}
-	}
-	if t.Version = 1; t.Engaged {
-		return false
 	}
 	minute, recent := now.Unix()/60, int64(0)
 	maps.DeleteFunc(t.Minutes, func(then int64, _ uint32) bool { return then < minute-60 })
 	for _, n := range t.Minutes {
 		recent += int64(n)
 	}
-	if t.Engaged = recent >= int64(limit); t.Engaged {
+	if t.Version, t.Engaged = 1, recent >= int64(limit) || t.Engaged && anyHeld(); t.Engaged {
 		return false
 	}
 	if t.Minutes == nil {
@@ -66,13 +64,16 @@ type Brake struct {
 	Kube client.Client
 	// Namespace holds the Leases.
 	Namespace string
+	// ReleaseOf returns an instance's release, and AnyHeld whether a deletion waits for the next.
+	ReleaseOf func(*v1alpha1.ForgejoInstance) string
+	AnyHeld   func(context.Context, *v1alpha1.ForgejoInstance) (bool, error)
 
 	mu sync.Mutex // keeps this replica's workers from competing for a Lease
 }
 
 // Admit counts a deletion on the instance, and reports whether it may go ahead. The verdict is
-// under the release that it returns, which releaseOf reads from the instance.
-func (b *Brake) Admit(ctx context.Context, instance string, releaseOf func(*v1alpha1.ForgejoInstance) string) (admitted bool, release string, _ error) {
+// under the release that it returns.
+func (b *Brake) Admit(ctx context.Context, instance string) (admitted bool, release string, _ error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
@@ -86,16 +87,23 @@ func (b *Brake) Admit(ctx context.Context, instance string, releaseOf func(*v1al
 		if err := b.Kube.Get(ctx, client.ObjectKey{Name: instance}, current); err != nil {
 			return err
 		}
-		if release = releaseOf(current); Limit(current) == 0 {
+		if release = b.ReleaseOf(current); Limit(current) == 0 {
 			admitted = true
 			return nil
 		}
 		var t tally
 		stored := lease.Annotations[annotation]
-		if stored != "" && json.Unmarshal([]byte(stored), &t) != nil {
+		if json.Unmarshal([]byte(stored), &t) != nil {
+			// The Lease may have been deleted or damaged while the brake was engaged.
 			t = tally{Release: release, Engaged: true}
 		}
-		admitted = t.admit(release, Limit(current), time.Now())
+		var errHeld error
+		if admitted = t.admit(release, Limit(current), time.Now(), func() (held bool) {
+			held, errHeld = b.AnyHeld(ctx, current)
+			return held
+		}); errHeld != nil {
+			return errHeld
+		}
 		data, _ := json.Marshal(t) // It is plain data.
 		if string(data) == stored {
 			return nil

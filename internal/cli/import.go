@@ -34,25 +34,26 @@ func newImport() *cobra.Command {
 		Short: "Write manifests for what a server already has",
 		Long: `Read a server, with the token in ` + tokenVariable + `, and write manifests for its users,
 organizations, teams, repositories, webhooks and deploy keys. They are set to adopt and to orphan,
-so applying them changes nothing on the server, and neither does deleting them.
+so applying them changes nothing on the server, and neither does deleting those resources.
 
 Webhooks' addresses and headers go into files of their own, which end in ` + importer.SecretSuffix + `.
 What cannot be imported is listed: on standard output with --dir, and otherwise on standard error.`,
 		Example: `  export FORGEJO_TOKEN=…
   forgefleet import --url https://git.example.com --dir forgejo
   forgefleet import --url https://git.example.com --owner acme -n team-a --observe >acme.yaml
-  forgefleet import --url https://git.example.com --dir forgejo --namespace-per-organization --policy`,
+  forgefleet import --url https://git.example.com --dir forgejo --namespace-per-organization --create-namespaces --policy`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
 	c.server.addFlags(cmd, "the server's address (required)")
-	flags.StringSliceVar(&c.opts.Owners, "owner", nil, "import only this user or organization; may be repeated")
+	flags.StringArrayVar(&c.opts.Owners, "owner", nil, "import only this user or organization; may be repeated")
 	flags.StringVarP(&c.destination.Dir, "dir", "d", "", "a new or empty folder for the manifests (default: standard output)")
 	flags.StringVar(&c.destination.SecretsDir, "secrets-dir", "", "a new or empty folder for the webhooks' Secrets (default: --dir; with neither, webhooks are left out)")
 	flags.StringVarP(&c.opts.Namespace, "namespace", "n", "default", "namespace for the users, and for the organizations that have none of their own")
 	flags.StringSliceVar(&c.mappings, "map-namespace", nil, "ORGANIZATION=NAMESPACE; may be repeated")
 	flags.BoolVar(&c.opts.NamespacePerOrganization, "namespace-per-organization", false, "give every other organization a namespace of its name")
+	flags.BoolVar(&c.opts.CreateNamespaces, "create-namespaces", false, "also write the namespaces; deleting those manifests deletes everything else in them too")
 	flags.BoolVar(&c.opts.Policy, "policy", false, "also write the ForgejoNamespacePolicies that allow each namespace just these resources")
 	flags.BoolVar(&c.opts.Members, "members", false, "include teams' members and organizations' owners; leave them out if a login source keeps them")
 	flags.BoolVar(&c.opts.Observe, "observe", false, "write resources that only report differences")
@@ -72,6 +73,8 @@ func (c *importCommand) check() (token string, err error) {
 		return "", errors.New("name the server with --url")
 	case token == "":
 		return "", errors.New("put an access token into " + tokenVariable + "; a site admin's with the read scopes for admin, user, organization and repository sees everything")
+	case slices.Contains(c.opts.Owners, ""):
+		return "", errors.New("--owner is empty; name a user or an organization, or leave it out to import the whole server")
 	case len(validation.IsDNS1123Label(c.opts.Namespace)) > 0:
 		return "", fmt.Errorf("--namespace %q is not the name of a namespace", c.opts.Namespace)
 	case len(validation.IsDNS1123Subdomain(c.opts.Instance)) > 0:
@@ -92,6 +95,7 @@ func (c *importCommand) check() (token string, err error) {
 type importReport struct {
 	// Resources are counted by kind.
 	Resources   map[string]int      `json:"resources"`
+	Namespaces  []string            `json:"namespaces"`
 	Files       []string            `json:"files"`
 	SecretFiles []string            `json:"secretFiles"`
 	Omissions   []importer.Omission `json:"omissions"`
@@ -117,14 +121,15 @@ func (c *importCommand) run(cmd *cobra.Command) error {
 		return explainImport(err)
 	}
 
-	r, out := importReport{Resources: map[string]int{}, Files: []string{}, SecretFiles: []string{}, Omissions: append([]importer.Omission{}, result.Omissions...)}, cmd.OutOrStdout()
+	r, out := importReport{Resources: map[string]int{}, Namespaces: append([]string{}, result.Namespaces...), Files: []string{}, SecretFiles: []string{}, Omissions: append([]importer.Omission{}, result.Omissions...)}, cmd.OutOrStdout()
 	for _, file := range result.Files {
 		path, err := c.destination.Write(file, out)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if file.Secret {
+		case file.Secret:
 			r.SecretFiles = append(r.SecretFiles, path)
-		} else if path != "" {
+		case path != "":
 			r.Files = append(r.Files, path)
 		}
 		for _, obj := range file.Objects {
@@ -167,6 +172,9 @@ func (c *importCommand) print(out *strings.Builder, r importReport) {
 		counts = []string{"nothing"}
 	}
 	fmt.Fprintf(out, "Wrote %s.\n", strings.Join(counts, ", "))
+	if !c.opts.CreateNamespaces && slices.ContainsFunc(r.Namespaces, func(name string) bool { return name != "default" }) {
+		fmt.Fprintf(out, "Create the namespaces first, unless they exist: %s.\n", strings.Join(r.Namespaces, ", "))
+	}
 	if len(r.SecretFiles) > 0 {
 		fmt.Fprintf(out, "The Secrets are in %s named *%s, which only you can read and which Git is told to ignore.\n", count(len(r.SecretFiles), "file"), importer.SecretSuffix)
 	}

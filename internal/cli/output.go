@@ -83,7 +83,7 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 
 func isTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // A progress is one line that a terminal keeps redrawing. Anything else gets a line now and then, and none for short work.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -107,7 +108,7 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	switch n := tally(result); {
-	case n[controller.ActionRefuse]+n[controller.ActionWait] > 0:
+	case slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return r.Reason != "" }):
 		return exitRefusals
 	case n[controller.ActionCreate]+n[controller.ActionChange] > 0:
 		return exitFindings
@@ -130,6 +131,9 @@ func printPlan(out *strings.Builder, result *plan.Result) {
 	adopted := 0
 	for _, r := range result.Resources {
 		action := string(r.Action)
+		if r.Replaces {
+			action = "replace"
+		}
 		if r.Adopts {
 			adopted, action = adopted+1, "adopt and "+action
 		}
@@ -151,9 +155,12 @@ func printPlan(out *strings.Builder, result *plan.Result) {
 		fmt.Fprintf(out, "Note: %s.\n", warning)
 	}
 	n := tally(result)
-	if same := n[controller.ActionNone]; same == len(result.Resources) {
-		fmt.Fprintf(out, "No changes: the server is as %s say", count(same, "resource"))
-	} else {
+	switch same := n[controller.ActionNone]; {
+	case len(result.Resources) == 0:
+		out.WriteString("Nothing was compared: no resource here stands for an object on a server")
+	case same == len(result.Resources):
+		fmt.Fprintf(out, "No changes: the server matches %s", count(same, "resource"))
+	default:
 		fmt.Fprintf(out, "%d to create, %d to change, %d refused, %d waiting, %d unchanged",
 			n[controller.ActionCreate], n[controller.ActionChange], n[controller.ActionRefuse], n[controller.ActionWait], same)
 	}

@@ -56,7 +56,7 @@ func newSteering() (commands []*cobra.Command) {
 			verb: "rotate", done: "asked to rotate", short: "Issue new credentials", annotation: v1alpha1.AnnotationRotate, value: now,
 			kinds: []string{"ForgejoAccessToken", "ForgejoActionsSecret", "ForgejoDeployKey", "ForgejoOAuth2Application", "ForgejoPushMirror", "ForgejoUser", "ForgejoUserKey"},
 			long: "A former token or key works for its grace period; a former password or client secret ends at once.\n" +
-				"An Actions secret or a push mirror is given the value in its Secret again.", example: "token/ci -n team-a --wait",
+				"An Actions secret or a push mirror is given the value in its Secret again. A key that the spec gives,\nand a user who has no password, are left as they are.", example: "token/ci -n team-a --wait",
 		},
 	} {
 		commands = append(commands, s.command())
@@ -122,10 +122,13 @@ func (s *steering) choose(ctx context.Context, kube *connection, args []string) 
 	}
 	for _, arg := range args {
 		t, err := parseKind(arg, s.kinds)
-		if err == nil && many && t.name != "" {
-			err = fmt.Errorf("--all and -l take a kind alone, not %q", arg)
-		} else if !many {
+		switch {
+		case !many:
 			t, err = parseTarget(arg, s.kinds)
+		case t.name != "":
+			err = fmt.Errorf("--all and -l take a kind alone, not %q", arg)
+		case s.verb == "rotate" && t.kind == "ForgejoUser":
+			err = errors.New("that would end people's passwords at once; name each user as user/NAME")
 		}
 		if err != nil {
 			return nil, err

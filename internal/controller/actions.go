@@ -152,6 +152,11 @@ func (r *remoteSetting) drift(ctx context.Context) (d differences, _ error) {
 
 func (r *remoteSetting) update(ctx context.Context) (remote, error) {
 	if !r.hasName(r) {
+		if r.pass.unverified("valueSecretRef") {
+			if err := r.pass.mayReplace("has a value that only the server knows, and another name"); err != nil {
+				return nil, err
+			}
+		}
 		return r.pass.replaceNow(ctx, r)
 	}
 	value, hash, err := r.store.wanted(ctx)

@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/brake"
@@ -38,8 +41,29 @@ func (p *pass) gainedRelease() bool {
 
 func (p *pass) deletionHeld() *problem {
 	name := instanceName(p.instance.Name)
-	return stalled(v1alpha1.ReasonDeletionHeld, "%s has had more deletions than its maxDeletionsPerHour, so %s %s is still there; to delete all that are held, "+
+	return stalled(v1alpha1.ReasonDeletionHeld, "%s went past its maxDeletionsPerHour and holds all deletions since, so %s %s is still there; to delete all that are held, "+
 		"set the instance's annotation %s to any new value", name, p.kind.noun, p.status.RemoteName, v1alpha1.AnnotationReleaseDeletions).on(name)
+}
+
+// anyHeld reads the API server itself.
+func (c *Controllers) anyHeld(ctx context.Context, instance *v1alpha1.ForgejoInstance) (held bool, _ error) {
+	for _, kind := range c.kinds {
+		list := kind.newList()
+		err := c.kube.List(ctx, list, client.MatchingFields{"status.brake.held": "true", "spec.instanceRef.name": instance.Name})
+		// A kind whose CRD has been deleted has no resources.
+		if client.IgnoreNotFound(err) != nil {
+			return false, fmt.Errorf("listing the deletions that are held: %w", err)
+		}
+		_ = meta.EachListItem(list, func(item runtime.Object) error { // It returns no error of its own.
+			release, obj := releaseOf(instance), item.(client.Object)
+			held = held || controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) && (release == "" || release == kind.parts(obj).status.Brake.Release)
+			return nil
+		})
+		if held {
+			break
+		}
+	}
+	return held, nil
 }
 
 // passBrake returns nil if the object may be deleted. A deletion that has to be retried is counted once.
@@ -53,7 +77,7 @@ func (p *pass) passBrake(ctx context.Context) error {
 		}
 		p.status.Brake.Held = !p.releasedOn(current)
 	case p.status.Brake == nil && brake.Limit(p.instance) > 0:
-		admitted, release, err := p.brake.Admit(ctx, p.instance.Name, releaseOf)
+		admitted, release, err := p.brake.Admit(ctx, p.instance.Name)
 		if err != nil {
 			return err
 		}

@@ -66,7 +66,7 @@ type registeredKind struct {
 func Register(host Host, opts Options) (*Controllers, error) {
 	c := &Controllers{host: host, kube: host.Client(), recorder: opts.Recorder, metrics: newMetrics(opts.Registry)}
 	c.connections, c.hasher = newConnections(host, c.metrics.requests), &secrets.Hasher{Kube: c.kube, Namespace: opts.Namespace}
-	c.brake = &brake.Brake{Kube: c.kube, Namespace: opts.Namespace}
+	c.brake = &brake.Brake{Kube: c.kube, Namespace: opts.Namespace, ReleaseOf: releaseOf, AnyHeld: c.anyHeld}
 	host.OnTrouble(c.checkInstancesOf)
 
 	var errs [15]error

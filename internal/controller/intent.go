@@ -28,7 +28,7 @@ func (pos position) key() string {
 }
 
 // id is never 0, and small enough for JSON's numbers.
-func (pos position) id() int64 { return int64(xxhash.Sum64String(pos.key())>>12) + 1 } //nolint:gosec // It has 52 bits.
+func (pos position) id() int64 { return int64(xxhash.Sum64String(pos.key())>>12) + 1 }
 
 // markerAt returns the marker if the resource has sent a create for the position.
 func (p *pass) markerAt(pos position) string {

@@ -67,9 +67,9 @@ type pass struct {
 	usingConsent string
 	// replacing means that a new object would be the successor of the recorded one.
 	replacing bool
-	// creating means that a create was attempted, and drift is what was found to differ.
-	creating bool
-	drift    differences
+	// creating and supplanting mean that a create or a replacement was attempted, and drift is what was found to differ.
+	creating, supplanting bool
+	drift                 differences
 	// leftAlone means that a deletion could not get at an object which may still exist, and whose credential may be in use.
 	leftAlone bool
 }

@@ -152,7 +152,7 @@ func (p *pass) move(ctx context.Context, old remote) (remote, error) {
 	if err := p.mayReplace("is not in " + p.parent.wanted().RemoteName); err != nil {
 		return nil, err
 	}
-	p.busy = true
+	p.busy, p.supplanting = true, true
 	if err := p.discardSuperseded(ctx, atOnce); err != nil {
 		return nil, err
 	}

@@ -29,10 +29,12 @@ const (
 type Preview struct {
 	Action Action `json:"action"`
 	// Object is such as "repository acme/website".
-	Object      string       `json:"object"`
-	Adopts      bool         `json:"adopts,omitempty"`
+	Object string `json:"object"`
+	Adopts bool   `json:"adopts,omitempty"`
+	// Replaces means that the change makes a new object and deletes the present one.
+	Replaces    bool         `json:"replaces,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
-	// Reason and Message are as the status would show them after a refusal, or while it waits.
+	// Reason and Message are as the status would show them after a refusal or while it waits, which can also follow a write.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }
@@ -88,7 +90,10 @@ func (v *Previewer) Preview(ctx context.Context, kind string, obj client.Object)
 	owned := p.owns()
 	err := p.preview(ctx)
 
-	preview := Preview{Object: p.kind.noun + " " + strings.TrimPrefix(p.external.wantedName(), "/"), Adopts: !owned && p.status.Origin == v1alpha1.OriginAdopted, Differences: p.drift}
+	preview := Preview{Object: p.kind.noun + " " + p.external.wantedName(), Adopts: !owned && p.status.Origin == v1alpha1.OriginAdopted, Differences: p.drift}
+	if p.resolve().missing != nil {
+		preview.Object = p.kind.noun
+	}
 	if p.status.RemoteName != "" && !p.creating {
 		preview.Object = p.kind.noun + " " + p.status.RemoteName
 	}
@@ -103,7 +108,7 @@ func (v *Previewer) Preview(ctx context.Context, kind string, obj client.Object)
 	case wouldWrite && p.creating:
 		preview.Action = ActionCreate
 	case wouldWrite:
-		preview.Action = ActionChange
+		preview.Action, preview.Replaces = ActionChange, p.supplanting
 	case err == nil:
 		preview.Action = ActionNone
 	case cause == nil:
@@ -114,6 +119,9 @@ func (v *Previewer) Preview(ctx context.Context, kind string, obj client.Object)
 		preview.Action, preview.Reason, preview.Message = ActionRefuse, cause.reason, cause.message
 	default:
 		preview.Action, preview.Reason, preview.Message = ActionWait, cause.reason, cause.message
+	}
+	if pending := p.pending(); wouldWrite && pending != nil && !p.refersToPlanned(true) {
+		preview.Reason, preview.Message = pending.reason, pending.message
 	}
 	return preview, nil
 }

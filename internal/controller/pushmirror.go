@@ -146,9 +146,7 @@ func (r *remoteMirror) describe() {
 
 func (r *remoteMirror) assume(ctx context.Context) error {
 	err := r.readCredentials(ctx)
-	if r.obj.Status.AppliedHash = r.hash; r.obj.Spec.CredentialsSecretRef != nil {
-		r.obj.Status.Unverified = []string{"credentialsSecretRef"}
-	}
+	r.obj.Status.AppliedHash, r.obj.Status.Unverified = r.hash, []string{"credentialsSecretRef"}
 	return err
 }
 
@@ -173,10 +171,9 @@ func (r *remoteMirror) update(ctx context.Context) (remote, error) {
 	if r.fresh {
 		return r, nil
 	}
-	if r.obj.Status.Origin == v1alpha1.OriginAdopted && r.hash == r.obj.Status.AppliedHash {
-		// It was like this when it was adopted, and its credentials would be lost with it.
+	if r.pass.unverified("credentialsSecretRef") && (r.hash == r.obj.Status.AppliedHash || r.obj.Spec.CredentialsSecretRef == nil) {
 		d, err := r.drift(ctx)
-		if err := cmp.Or(err, r.pass.mayReplace("differs in "+d.String())); err != nil {
+		if err := cmp.Or(err, r.pass.mayReplace("may have credentials that only the server knows, and differs in "+d.String())); err != nil {
 			return nil, err
 		}
 	}

@@ -31,6 +31,7 @@ func (p *pass) supersede(id int64) {
 // replace gives the resource a successor to its object. A marked one that nobody can be using
 // need not be kept, and is swept up as a stray.
 func (p *pass) replace(ctx context.Context, old remote, inUse bool) (remote, error) {
+	p.supplanting = true
 	successor, err := p.external.create(ctx)
 	if err != nil {
 		return nil, err
@@ -60,6 +61,7 @@ func (p *pass) replaceNow(ctx context.Context, old remote) (remote, error) {
 // replaceInPlace is for an object that cannot exist beside its successor. It is listed as its
 // own predecessor first, which tells whoever finds it missing that it was not lost.
 func (p *pass) replaceInPlace(ctx context.Context, old remote) (remote, error) {
+	p.supplanting = true
 	p.supersede(p.status.ID)
 	if err := p.checkpoint(ctx, old, p.status.Origin); err != nil {
 		return nil, err

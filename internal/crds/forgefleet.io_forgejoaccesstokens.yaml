@@ -473,6 +473,7 @@ spec:
         type: object
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .spec.instanceRef.name
     served: true
     storage: true

@@ -424,6 +424,7 @@ spec:
           rule: has(self.spec.name) || self.metadata.name.size() <= 40 && !self.metadata.name.contains('--')
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .spec.instanceRef.name
     served: true
     storage: true

@@ -1262,6 +1262,7 @@ spec:
           rule: has(self.spec.name) || self.metadata.name.size() <= 100 && !self.metadata.name.matches('[.](git|wiki|rss|atom)$')
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .status.migration.state
     - jsonPath: .spec.instanceRef.name
     served: true

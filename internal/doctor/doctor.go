@@ -45,7 +45,7 @@ type Options struct {
 	Progress func(stage string, done, total int)
 }
 
-// A Result's JSON form is public: add to it, and change nothing.
+// A Result is an examination's. Its JSON form is public: add to it, and change nothing.
 type Result struct {
 	Findings []Finding `json:"findings"`
 	Checks   []Check   `json:"checks"`

@@ -48,7 +48,7 @@ func (t ReadOnly) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func pauseFor(retryAfter string, attempt int) time.Duration {
 	if seconds, err := strconv.ParseUint(retryAfter, 10, 31); err == nil {
-		return min(time.Duration(seconds)*time.Second, longestPause) //nolint:gosec // It has 31 bits.
+		return min(time.Duration(seconds)*time.Second, longestPause)
 	}
 	if until, err := http.ParseTime(retryAfter); err == nil {
 		return min(time.Until(until), longestPause)

@@ -15,7 +15,7 @@ import (
 )
 
 // SecretSuffix ends the name of each file that holds credentials.
-const SecretSuffix = ".secret.yaml" //nolint:gosec // It is a name.
+const SecretSuffix = ".secret.yaml"
 
 // addHooks takes the parent's name on the server and that of its resource, and a way to refer to that.
 func (h *home) addHooks(parent, resource string, all []forgejo.Hook, refer func(*v1alpha1.ForgejoWebhookSpec)) {

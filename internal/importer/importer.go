@@ -37,6 +37,8 @@ type Options struct {
 	NamespacePerOrganization bool
 	// Observe makes resources that only report. Members includes who is in teams and who owns organizations.
 	Observe, Members, Policy bool
+	// CreateNamespaces includes their manifests, whose deletion would take everything else in them along.
+	CreateNamespaces bool
 	// Webhooks is false if there is no place for their Secrets.
 	Webhooks bool
 	// Progress is told after each step of a stage, from any goroutine.
@@ -61,8 +63,10 @@ type Omission struct {
 
 // A Result has its files in the order in which to apply them, which is that of their names.
 type Result struct {
-	Files     []*File
-	Omissions []Omission
+	Files []*File
+	// Namespaces are those that the resources are in.
+	Namespaces []string
+	Omissions  []Omission
 }
 
 type importer struct {
@@ -82,7 +86,18 @@ func Import(ctx context.Context, api *forgejo.Client, opts Options) (*Result, er
 		return nil, err
 	}
 	m := &importer{Options: opts, server: s, users: map[string]*v1alpha1.ForgejoUser{}, result: Result{Omissions: s.omissions}}
-	m.OperatorAccount = cmp.Or(opts.OperatorAccount, s.self.Login)
+	if m.OperatorAccount = cmp.Or(opts.OperatorAccount, s.self.Login); opts.OperatorAccount != "" {
+		if _, err := api.Account(ctx, opts.OperatorAccount); forgejo.IsNotFound(err) {
+			return nil, fmt.Errorf("the server has no user %q; correct --operator-account", opts.OperatorAccount)
+		}
+	}
+	for _, o := range s.owners {
+		// Anybody on the server can name an organization.
+		if name := slug(o.name); opts.NamespacePerOrganization && o.organization != nil && opts.Namespaces[strings.ToLower(o.name)] == "" &&
+			(strings.HasPrefix(name, "kube-") || name == "forgefleet" || name == metav1.NamespaceDefault) {
+			return nil, fmt.Errorf("organization %s would get the namespace %s, which is the cluster's own; give it another with --map-namespace", o.name, name)
+		}
+	}
 	for _, user := range s.users {
 		m.addUser(user)
 	}
@@ -173,8 +188,9 @@ func (m *importer) addNamespaces() {
 	for _, n := range m.needs {
 		names = append(names, n.namespace)
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if name != metav1.NamespaceDefault {
+	m.result.Namespaces = slices.Compact(slices.Sorted(slices.Values(names)))
+	for _, name := range m.result.Namespaces {
+		if m.CreateNamespaces && name != metav1.NamespaceDefault {
 			m.put("00-namespaces.yaml", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 		}
 	}

@@ -65,7 +65,7 @@ func TestReadsWhatKubectlReads(t *testing.T) {
 
 func TestErrorsNameTheLineAndTheField(t *testing.T) {
 	for text, want := range map[string]string{
-		site + "---\n" + site + "  descripton: x\n":                                         ":20: ForgejoRepository site: spec.descripton: is not a field",
+		site + "---\n" + site + "  summary: x\n":                                            ":20: ForgejoRepository site: spec.summary: is not a field",
 		site + "  topics:\n  - go\n  - s3cret value\n":                                      ":12: ForgejoRepository site: spec.topics[1]: should match",
 		site + "  teams:\n  - name: a\n  - nome: b\n":                                       ":12: ForgejoRepository site: spec.teams[1].nome: is not a field",
 		site + "  name: s3cret.git\n":                                                       ":10: ForgejoRepository site: spec.name: must not be",
@@ -73,6 +73,8 @@ func TestErrorsNameTheLineAndTheField(t *testing.T) {
 		site + "  archived: s3cret\n":                                                       ":10: ForgejoRepository site: spec.archived: must be of type boolean",
 		site + "  collaborators:\n  - userRef: {name: a}\n":                                 ":11: ForgejoRepository site: spec.collaborators[0].permission: is required",
 		site + "---\n" + head + "spec:\n\tname: a\n":                                        ":16: this is not valid YAML",
+		site + "  name: *s3cret\n":                                                          ":1: this is not valid YAML: unknown anchor",
+		site + "  name: {{s3cret}}\n":                                                       ":1: this is not valid YAML: invalid map key",
 		site + "--- {a: b}\n":                                                               ":10: only a comment may follow ---",
 		strings.Replace(site, "name: site", "name: My_Repo", 1):                             ":4: ForgejoRepository My_Repo: metadata.name: must be",
 		strings.Replace(site, "Repository", "Repo", 1):                                      ":2: ForgejoRepo site: kind: is not one of",

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -118,6 +119,10 @@ func split(file string, text []byte) (pieces []piece, _ error) {
 		if data, err := yaml.YAMLToJSON(source); err != nil {
 			parts := yamlError.FindStringSubmatch(err.Error())
 			within, _ := strconv.Atoi(parts[1])
+			if i := strings.IndexAny(parts[2], ":'`\""); within == 0 && i >= 0 {
+				// These quote the text, which may be a Secret's.
+				parts[2] = strings.TrimSpace(parts[2][:i]) + " in the document that starts here; put quotes around a text that starts with * or {"
+			}
 			errs = append(errs, fmt.Errorf("%s:%d: this is not valid YAML: %.200s", file, line+max(within, 1)-1, parts[2]))
 		} else if string(data) != "null" {
 			pieces = append(pieces, piece{place{file, line, nodeOf(source)}, data})

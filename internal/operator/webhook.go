@@ -13,7 +13,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/certificate"
 )
 
-// CertificateSecret, in the operator's namespace, holds the webhook's certificate unless one is mounted.
+// CertificateSecret holds the webhook's certificate, in the operator's namespace, unless one is mounted.
 const CertificateSecret = "forgefleet-webhook-tls" //nolint:gosec // It is a name.
 
 // WebhookOptions are the settings of the validating webhook.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -63,7 +64,9 @@ func (p *planner) decode(documents []manifest.Document) (all []*applied, _ error
 	seen := map[string]*applied{}
 	for _, document := range documents {
 		if document.Group != v1alpha1.GroupVersion.Group && (document.Group != "" || document.Kind != "Secret" && document.Kind != "Namespace") {
-			p.result.Ignored++
+			if p.result.Ignored++; slices.Contains(operator.Kinds(), document.Kind) {
+				p.warn(document.Errorf("apiVersion", "is not %s, so this is ignored", v1alpha1.GroupVersion).Error())
+			}
 			continue
 		}
 		obj, err := document.Decode(p.world.scheme)
@@ -106,6 +109,7 @@ func (p *planner) apply(ctx context.Context, a *applied) error {
 	if a.was != nil && a.obj.GetGeneration() == a.was.GetGeneration() {
 		return nil
 	}
+	p.noteConsequences(a)
 	return p.dryRun(ctx, a)
 }
 
@@ -116,7 +120,8 @@ func (p *planner) applySecret(ctx context.Context, secret *corev1.Secret) error 
 		_ = p.Cluster.Get(ctx, client.ObjectKeyFromObject(secret), merged)
 	}
 	merged.Namespace, merged.Name, merged.Type, merged.ResourceVersion = secret.Namespace, secret.Name, secret.Type, "applied"
-	merged.Labels, merged.Annotations = labels.Merge(merged.Labels, secret.Labels), labels.Merge(merged.Annotations, secret.Annotations)
+	mergeMetadata(secret, merged)
+	merged.Labels, merged.Annotations = secret.Labels, secret.Annotations
 	if merged.Data == nil {
 		merged.Data = map[string][]byte{}
 	}
@@ -147,10 +152,46 @@ func inherit(obj, was client.Object) {
 	obj.SetResourceVersion(was.GetResourceVersion())
 	obj.SetFinalizers(was.GetFinalizers())
 	obj.SetDeletionTimestamp(was.GetDeletionTimestamp())
-	obj.SetLabels(labels.Merge(was.GetLabels(), obj.GetLabels()))
-	obj.SetAnnotations(labels.Merge(was.GetAnnotations(), obj.GetAnnotations()))
+	mergeMetadata(obj, was)
 	if obj.SetGeneration(was.GetGeneration()); string(partsOf(obj).Spec) != string(had.Spec) {
 		obj.SetGeneration(was.GetGeneration() + 1)
+	}
+}
+
+// mergeMetadata keeps the labels and annotations of the cluster's object, but for those that an earlier apply put there.
+func mergeMetadata(obj, was client.Object) {
+	keptLabels, keptAnnotations := maps.Clone(was.GetLabels()), maps.Clone(was.GetAnnotations())
+	var last metav1.PartialObjectMetadata
+	_ = json.Unmarshal([]byte(keptAnnotations[corev1.LastAppliedConfigAnnotation]), &last) // Without it nothing is dropped.
+	for _, entry := range was.GetManagedFields() {
+		var owned struct {
+			Metadata struct {
+				Labels      map[string]struct{} `json:"f:labels"`
+				Annotations map[string]struct{} `json:"f:annotations"`
+			} `json:"f:metadata"`
+		}
+		if fields, err := json.Marshal(entry.FieldsV1); err == nil && entry.Operation == metav1.ManagedFieldsOperationApply && json.Unmarshal(fields, &owned) == nil {
+			maps.DeleteFunc(keptLabels, func(key, _ string) bool { _, ok := owned.Metadata.Labels["f:"+key]; return ok })
+			maps.DeleteFunc(keptAnnotations, func(key, _ string) bool { _, ok := owned.Metadata.Annotations["f:"+key]; return ok })
+		}
+	}
+	maps.DeleteFunc(keptLabels, func(key, _ string) bool { return metav1.HasLabel(last.ObjectMeta, key) })
+	maps.DeleteFunc(keptAnnotations, func(key, _ string) bool { return metav1.HasAnnotation(last.ObjectMeta, key) })
+	obj.SetLabels(labels.Merge(keptLabels, obj.GetLabels()))
+	obj.SetAnnotations(labels.Merge(keptAnnotations, obj.GetAnnotations()))
+}
+
+// noteConsequences warns of what a comparison with the server does not show.
+func (p *planner) noteConsequences(a *applied) {
+	deletes := func(obj client.Object) bool {
+		var spec struct{ DeletionPolicy v1alpha1.DeletionPolicy }
+		return json.Unmarshal(partsOf(obj).Spec, &spec) == nil && spec.DeletionPolicy == v1alpha1.DeletionDelete
+	}
+	switch {
+	case a.Kind == "ForgejoNamespacePolicy" || a.Kind == "ForgejoInstance":
+		p.warn(a.Errorf("", "is new or changed, and what that does to resources outside these manifests is not shown").Error())
+	case a.was != nil && deletes(a.obj) && !deletes(a.was):
+		p.warn(a.Errorf("spec.deletionPolicy", "from now on, deleting the resource deletes its object").Error())
 	}
 }
 

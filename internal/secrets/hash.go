@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// HashKeySecret, in the operator's namespace, holds the key of every [Hasher] in the fleet.
+	// HashKeySecret holds the key of every [Hasher] in the fleet, in the operator's namespace.
 	HashKeySecret = "forgefleet-hash-key" //nolint:gosec // It is a name.
 	hashKeyTTL    = 30 * time.Second
 )

@@ -47,7 +47,7 @@ func TestCheckNamesTheTarget(t *testing.T) {
 		"no label":              {Labels: map[string]v1alpha1.LabelValue{labelManagedBy: "me"}},
 	} {
 		target.Name = "out"
-		if err := layout.Check([]v1alpha1.SecretTarget{target}); (err == nil) != (want == "") || err != nil && !(strings.Contains(err.Error(), want) && strings.HasPrefix(err.Error(), "spec.secretTargets[out].")) {
+		if err := layout.Check([]v1alpha1.SecretTarget{target}); (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "spec.secretTargets[out].")) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

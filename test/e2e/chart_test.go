@@ -6,7 +6,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os/exec"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +36,7 @@ func TestChart(t *testing.T) {
 	})
 	prometheus := s.startPrometheus()
 	s.step("the examples become Ready, and the webhook refuses", s.applyExamples)
+	s.step("the packaged binary finds nothing wrong", s.askDoctor)
 	s.step("the roles allow what they should", s.checkRoles)
 
 	// From here on a webhook that does not answer fails an edit, and only a restarted container could end a Lease in time.
@@ -139,6 +143,17 @@ func (s *site) applyExamples() {
 	s.await(func() error {
 		out, _ := s.cluster.Kubectl(s.Context(), []byte("---\n"+admin), "apply", "--dry-run=server", "-f", "-")
 		return errorIf(!strings.Contains(out, "denied the request") || !strings.Contains(out, "actAsAdmins"), "kubectl said: %s", out)
+	})
+}
+
+func (s *site) askDoctor() {
+	program, err := filepath.Abs("../../dist/linux/" + runtime.GOARCH + "/forgefleet")
+	s.check(err)
+	s.await(func() error {
+		cmd := exec.CommandContext(s.Context(), program, "doctor", "-v", "--kubeconfig", s.cluster.Kubeconfig)
+		cmd.Dir = s.TempDir()
+		out, err := cmd.CombinedOutput()
+		return errorIf(err != nil || strings.Count(string(out), "passed") != 8, "doctor said (%v):\n%s", err, out)
 	})
 }
 

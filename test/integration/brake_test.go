@@ -54,15 +54,15 @@ func TestMassDeletionIsHeldUntilItIsReleased(t *testing.T) {
 	}
 	x.stalled(held[0], v1alpha1.ReasonDeletionHeld, "maxDeletionsPerHour", v1alpha1.AnnotationReleaseDeletions, v1alpha1.AnnotationForceOrphan)
 
-	// Neither a higher limit, nor the loss of the count, nor a resync frees one, and waiting costs the server nothing.
+	// Neither a higher limit, nor the loss of the count, nor a resync ends it, and waiting costs the server nothing.
 	var leases coordinationv1.LeaseList
 	check(t, x.fleet.Client.List(t.Context(), &leases, client.InNamespace(testenv.Namespace)))
 	i := slices.IndexFunc(leases.Items, func(lease coordinationv1.Lease) bool {
 		return len(lease.OwnerReferences) == 1 && lease.OwnerReferences[0].UID == x.instance.UID
 	})
 	x.change(x.instance, "maxDeletionsPerHour: 5")
-	held = append(held, deleteAll(repos[10:11])...)
 	x.remove(&leases.Items[i])
+	held = append(held, deleteAll(repos[10:11])...)
 	began = time.Now()
 	x.resync(held[0])
 	x.stalled(held[0], v1alpha1.ReasonDeletionHeld)
@@ -84,5 +84,15 @@ func TestMassDeletionIsHeldUntilItIsReleased(t *testing.T) {
 	if held = deleteAll(repos[11:]); len(held) != 2 {
 		t.Errorf("%d are held after the release, want 2", len(held))
 	}
+	remain(3)
+
+	// With nothing held and the count below the limit, the brake lets go by itself.
+	last := x.readyRepository("last", "deletionPolicy: Delete")
+	for _, repo := range held {
+		x.annotate(repo, v1alpha1.AnnotationForceOrphan, "true")
+		x.gone(repo)
+	}
+	x.change(x.instance, "maxDeletionsPerHour: 4")
+	x.delete(last)
 	remain(3)
 }

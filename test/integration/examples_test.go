@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +56,9 @@ func TestExamples(t *testing.T) {
 	}
 
 	x.checkTemplatedExamples()
+	file := filepath.Join(t.TempDir(), "examples.yaml")
+	check(t, os.WriteFile(file, []byte(strings.Join(all, "\n---\n")), 0o600))
+	says(t, f.forgefleet(t, 0, "plan --qps 500 -f "+file), "No changes")
 
 	// Real resyncs write nothing, anywhere.
 	began := time.Now()

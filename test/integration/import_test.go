@@ -124,6 +124,7 @@ func TestImportedServerIsTakenOverWithoutAWrite(t *testing.T) {
 	t.Parallel()
 	server := must(testenv.StartGitea(t.Context(), t.TempDir()))(t)
 	defer server.Kill()
+	server.UseQuickToken(t.Context())
 	remember(server.Token, hookCredential)
 	fill(t, server)
 	proxy := must(testenv.NewProxy(server.URL))(t)
@@ -137,7 +138,7 @@ func TestImportedServerIsTakenOverWithoutAWrite(t *testing.T) {
 		Omissions          []struct{ Object, Field string }
 	}
 	check(t, json.Unmarshal([]byte(run(t, 0, token, "import", "--url", proxy.URL+"/api/v1/", "--qps", "1000", "--dir", dir, "-o", "json",
-		"-n", "people", "--namespace-per-organization", "--map-namespace", "ACME=team-a", "--policy", "--members")), &report))
+		"-n", "people", "--namespace-per-organization", "--map-namespace", "ACME=team-a", "--create-namespaces", "--policy", "--members")), &report))
 	if diff := cmp.Diff(map[string]int{
 		"Namespace": 4, "ForgejoNamespacePolicy": 4, "ForgejoUser": 4, "ForgejoOrganization": 3, "ForgejoTeam": 3, "ForgejoRepository": 300,
 		"ForgejoWebhook": 3, "Secret": 3, "ForgejoDeployKey": 2,
@@ -154,23 +155,24 @@ func TestImportedServerIsTakenOverWithoutAWrite(t *testing.T) {
 	}, omitted, cmpopts.SortSlices(strings.Compare)); diff != "" {
 		t.Error(diff)
 	}
-	var whole string
+	var whole strings.Builder
 	for _, file := range report.Files {
-		whole += string(must(os.ReadFile(file))(t))
+		whole.Write(must(os.ReadFile(file))(t))
 	}
-	check(t, leaks("a manifest", whole))
+	check(t, leaks("a manifest", whole.String()))
 	for _, file := range report.SecretFiles {
 		if mode := must(os.Stat(file))(t).Mode(); mode != 0o600 || string(must(os.ReadFile(filepath.Join(dir, ".gitignore")))(t)) != "*.secret.yaml\n" {
 			t.Errorf("%s has the mode %s, or is not ignored", file, mode)
 		}
 	}
 	says(t, run(t, 1, token, "import", "--url", proxy.URL, "--dir", dir), "is not empty")
+	says(t, run(t, 1, token, "import", "--url", proxy.URL, "--owner", ""), "--owner is empty")
 
 	// A part of the server gets the same names, and on standard output no Secret.
 	part := run(t, 0, token, "import", "--url", proxy.URL, "--qps", "1000", "--owner", "alice_b", "--observe")
 	says(t, part, "managementPolicy: Observe", "name: alice-b--", "remoteName: bob")
 	for line := range strings.Lines(part) {
-		if strings.HasPrefix(line, "  name: alice-b--") && !strings.Contains(whole, line) {
+		if strings.HasPrefix(line, "  name: alice-b--") && !strings.Contains(whole.String(), line) {
 			t.Errorf("the whole import lacks %q", line)
 		}
 	}
@@ -179,7 +181,7 @@ func TestImportedServerIsTakenOverWithoutAWrite(t *testing.T) {
 		t.Helper()
 		says(t, run(t, 0, "", "plan", "-f", dir, "--qps", "1000", "--kubeconfig", f.Kubeconfig), words...)
 	}
-	first := takeOver(t, server, proxy.URL, func(f *fleet) { planned(f, "No changes: the server is as 315 resources say; 315 would be adopted.") }, dir)
+	first := takeOver(t, server, proxy.URL, func(f *fleet) { planned(f, "No changes: the server matches 315 resources; 315 would be adopted.") }, dir)
 	says(t, run(t, 0, "", "doctor", "--kubeconfig", first.Kubeconfig, "-v"), "resources  passed")
 	for _, r := range first.replicas {
 		r.Stop()

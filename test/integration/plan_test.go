@@ -107,16 +107,29 @@ func TestPlanTellsWhatApplyDoes(t *testing.T) {
 	for _, r := range plan.Resources {
 		x.reason(x.draft(strings.TrimPrefix(r.Kind, "Forgejo"), r.Name, ""), map[bool]string{true: v1alpha1.ReasonReady, false: r.Reason}[r.Reason == ""])
 	}
-	says(t, x.fleet.forgefleet(t, 3, "plan --qps 500 -f "+file), "0 to create, 0 to change, 2 refused, 1 waiting, 10 unchanged.")
+	says(t, x.fleet.forgefleet(t, 3, "plan --qps 500 -f "+file), "0 to create, 0 to change, 2 refused, 1 waiting, 10 unchanged;")
 }
 
 func TestPlanNamesMistakes(t *testing.T) {
 	x := newTenant(t)
 	x.readyRepository("site", "")
 	const org = "organizationRef: {name: ~}, "
-	says(t, x.fleet.forgefleet(t, 1, "plan -f "+x.manifests("Repository a "+org+"descripton: x", "Team b "+org+"permission: root")),
-		"all.yaml:5: ForgejoRepository a: spec.descripton: is not a field", "all.yaml:10: ForgejoTeam b: spec.permission: should be one of")
+	says(t, x.fleet.forgefleet(t, 1, "plan -f "+x.manifests("Repository a "+org+"summary: x", "Team b "+org+"permission: root")),
+		"all.yaml:5: ForgejoRepository a: spec.summary: is not a field", "all.yaml:10: ForgejoTeam b: spec.permission: should be one of")
 	says(t, x.fleet.forgefleet(t, 1, "plan -f "+x.manifests("Repository site "+org+"init: {}")), "all.yaml:5: ForgejoRepository site: spec.init: applies only at creation")
+
+	// What an earlier apply put on a resource goes with the next, and what would follow a write is said.
+	const paused = `{apiVersion: forgefleet.io/v1alpha1, kind: ForgejoActionsVariable, metadata: {name: a, namespace: ~, annotations: {forgefleet.io/paused: x}},
+ spec: {instanceRef: {name: ~}, ` + org + `value: a}}`
+	for _, how := range []string{"--server-side=false", "--server-side=true"} {
+		must(x.fleet.Kubectl(t.Context(), nil, "apply", how, "--validate=false", "-f", x.manifests(paused)))(t)
+		says(t, x.fleet.forgefleet(t, 2, "plan -f "+x.manifests("ActionsVariable a "+org+"value: a, deletionPolicy: Delete")), "+ create", "deletes its object")
+		x.annotate(x.draft("ActionsVariable", "a", ""), v1alpha1.AnnotationForceOrphan, "true")
+		x.delete(x.draft("ActionsVariable", "a", ""))
+	}
+	x.applyReady("DeployKey", "ci", "repositoryRef: {name: site}")
+	says(t, x.fleet.forgefleet(t, 3, "plan -f "+x.manifests("DeployKey ci repositoryRef: {name: site}, readOnly: false", "Team devs "+org+"members: [{name: nobody}]")),
+		"~ replace deploy key", "+ create team", "nobody does not exist")
 
 	// A file cannot have the cluster's token sent elsewhere.
 	elsewhere := x.newProxy(gitea.URL)

@@ -50,6 +50,7 @@ func TestSteeringCommands(t *testing.T) {
 	if f.forgefleet(t, 0, "rotate deploykey/ci --wait"+in); x.secret("ci-forgejodeploykey")["ssh-publickey"] == before {
 		t.Error("the key is the same")
 	}
+	says(t, f.forgefleet(t, 1, "rotate users --all"+in), "name each user")
 	says(t, f.forgefleet(t, 1, "rotate repo/site"+in), "not a kind that this command takes", "accesstoken")
 	says(t, run(t, 0, "KUBECONFIG="+f.Kubeconfig, "__complete", "resync", "-n", x.name, "repo/"), "repo/site\nrepo/waits\n")
 

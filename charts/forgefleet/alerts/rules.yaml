@@ -109,6 +109,20 @@ groups:
           description: "Objects of the kind {{ $labels.kind }} have been put back at least every 20 minutes for an hour."
           runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetrepeateddrift
 
+      # Each resync of a held resource counts again. A series that has just appeared shows no increase yet.
+      - alert: ForgefleetDeletionsHeld
+        expr: |
+          count by (namespace) (
+            increase(forgefleet_reconciles_total{reason="DeletionHeld"}[30m]) > 0
+            or forgefleet_reconciles_total{reason="DeletionHeld"} unless forgefleet_reconciles_total{reason="DeletionHeld"} offset 30m
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: The brake on mass deletion is holding deletions.
+          description: An instance has had more deletions than its maxDeletionsPerHour, and the rest wait to be released.
+          runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetdeletionsheld
+
       # To last for two windows takes three separate failures, or more moves than a rollout makes.
       - alert: ForgefleetHandoversFlapping
         expr: |

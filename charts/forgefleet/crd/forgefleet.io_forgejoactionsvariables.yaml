@@ -420,6 +420,7 @@ spec:
           rule: has(self.spec.name) || !self.metadata.name.matches('^([0-9]|(gitea|github)[-.])')
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .status.intent.key
     - jsonPath: .spec.instanceRef.name
     served: true

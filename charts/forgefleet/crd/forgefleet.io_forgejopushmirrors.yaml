@@ -400,6 +400,7 @@ spec:
         type: object
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .status.intent.key
     - jsonPath: .spec.instanceRef.name
     served: true

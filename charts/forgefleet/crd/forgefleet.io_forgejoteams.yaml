@@ -514,6 +514,7 @@ spec:
           rule: '!(has(self.spec.name) ? self.spec.name : self.metadata.name).matches(''^(?i)(owners|new)$'')'
     selectableFields:
     - jsonPath: .status.id
+    - jsonPath: .status.brake.held
     - jsonPath: .spec.instanceRef.name
     served: true
     storage: true

@@ -399,6 +399,26 @@ tests:
         eval_time: 15m
         exp_samples: []
 
+  - name: DeletionsHeld fires at the first, lasts while they are resynced, and ends after a release
+    interval: 1m
+    input_series:
+      - series: 'forgefleet_reconciles_total{namespace="ff", instance="a", kind="ForgejoRepository", reason="DeletionHeld"}'
+        values: _x40 7x19 14x19 21x60
+      - series: 'forgefleet_reconciles_total{namespace="ff", instance="a", kind="ForgejoRepository", reason="Deleted"}'
+        values: 0+1x140
+    alert_rule_test:
+      - {eval_time: 39m, alertname: ForgefleetDeletionsHeld, exp_alerts: []}
+      - eval_time: 41m
+        alertname: ForgefleetDeletionsHeld
+        exp_alerts: &held
+          - exp_labels: {severity: warning, namespace: ff}
+            exp_annotations:
+              summary: The brake on mass deletion is holding deletions.
+              description: An instance has had more deletions than its maxDeletionsPerHour, and the rest wait to be released.
+              runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetdeletionsheld
+      - {eval_time: 95m, alertname: ForgefleetDeletionsHeld, exp_alerts: *held}
+      - {eval_time: 115m, alertname: ForgefleetDeletionsHeld, exp_alerts: []}
+
   - name: RepeatedDrift fires when an object is put back every ten minutes, across a rollout
     interval: 1m
     input_series:
