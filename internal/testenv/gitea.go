@@ -29,6 +29,8 @@ HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 DISABLE_SSH = true
+; Otherwise a key that is added while another is deleted can deadlock the server, between this file and SQLite.
+SSH_CREATE_AUTHORIZED_KEYS_FILE = false
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
