@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -62,22 +63,31 @@ func (r *run) expectWork(t *testing.T) (writers []string) {
 	return writers
 }
 
-// The one that the shards are handed to dies before it has loaded them, as another leaves and their number changes.
+// A joiner dies as it is handed its first shard, while another replica leaves and the number of shards changes.
 func noShardIsLeftUnheld(t *testing.T, r *run) {
-	joiner := r.Pods[world.Replicas]
-	lift := r.Intercept(func(x *world.Exchange) bool {
-		if x.Pod == joiner && x.Call != nil && x.Call.Written != nil && !x.Call.Written.Member {
-			x.Forward()
-			joiner.Kill()
+	var (
+		joiner = r.Pods[world.Replicas]
+		name   atomic.Pointer[string]
+	)
+	defer r.Intercept(func(x *world.Exchange) bool {
+		switch {
+		case x.Call == nil || x.Call.Written == nil:
+		case x.Pod == joiner && x.Call.Written.Member:
+			name.Store(&x.Call.Written.Name)
+		case strings.Contains(x.Call.Written.Name, "-shard-") && name.Load() != nil && x.Call.Written.Holder == *name.Load():
+			reply := x.Forward()
+			if reply != nil && reply.Status/100 == 2 {
+				joiner.Kill()
+			}
+			return x.Answer(reply)
 		}
 		return false
-	})
-	defer lift()
+	})()
 	must(t, joiner.Start(fault.RandomFlags(r.rand)))
 	r.Pods[2].Terminate()
 	must(t, r.Reshard(t.Context(), 7), world.Persist(t.Context(), func() error {
 		if joiner.Replica() != nil {
-			return errors.New("the joiner has written to no shard's or budget's Lease")
+			return errors.New("the joiner has been given no shard")
 		}
 		return nil
 	}))
@@ -117,10 +127,21 @@ func restartedReplicaWorksAgain(t *testing.T, r *run) {
 func formerHolderActsOnNoTimer(t *testing.T, r *run) {
 	ctx := t.Context()
 	must(t, r.load.RotateEvery(ctx, 4*time.Second))
+	var refused [world.Replicas]atomic.Bool
 	lift := r.Intercept(func(x *world.Exchange) bool {
-		return x.Request != nil && strings.HasSuffix(x.Request.Path, "/topics") && x.Request.IsWrite() && x.Answer(&world.Reply{Status: 409})
+		if x.Request == nil || !x.Request.IsWrite() || !strings.HasSuffix(x.Request.Path, "/topics") {
+			return false
+		}
+		refused[x.Pod.Index].Store(true)
+		return x.Answer(&world.Reply{Status: 409})
 	})
-	must(t, r.load.EditAll(ctx), r.Reshard(ctx, 1))
+	must(t, r.load.EditAll(ctx), world.Persist(ctx, func() error {
+		// Whichever is left with the one shard, another then has a retry pending.
+		if a, b, c := refused[0].Load(), refused[1].Load(), refused[2].Load(); a && b || a && c || b && c {
+			return nil
+		}
+		return errors.New("fewer than two replicas have had a write refused")
+	}), r.Reshard(ctx, 1))
 	holder := r.level(t).Of("", "")
 	lift()
 
@@ -153,21 +174,30 @@ func burstLosesNoLease(t *testing.T, r *run) {
 func oneOfTwoManagesARepository(t *testing.T, r *run) {
 	ctx := t.Context()
 	r.level(t)
-	var claims atomic.Int32
-	both := make(chan struct{})
+	var (
+		first atomic.Pointer[world.Pod]
+		both  = make(chan struct{})
+		meet  = sync.OnceFunc(func() { close(both) })
+		// alone means that one claim gave up waiting for the other.
+		alone atomic.Bool
+	)
 	defer r.Intercept(func(x *world.Exchange) bool {
 		if x.Call != nil && strings.Contains(x.Call.Path, history.Contested) && strings.HasSuffix(x.Call.Path, "/status") {
-			if claims.Add(1) == 2 {
-				close(both)
+			if !first.CompareAndSwap(nil, x.Pod) && first.Load() != x.Pod {
+				meet()
 			}
 			select {
 			case <-both:
-			case <-time.After(5 * time.Second):
+			case <-x.Abandoned():
+				alone.Store(true)
 			}
 		}
 		return false
 	})()
 	must(t, r.load.Contest(ctx), r.recover(ctx, world.Patience))
+	if alone.Load() {
+		t.Error("the two claims did not come from two replicas at once")
+	}
 
 	var all v1alpha1.ForgejoRepositoryList
 	must(t, r.Client.List(ctx, &all))

@@ -19,7 +19,7 @@ func (o outcome) headline(took time.Duration) string {
 	t.add(o)
 	result := "no violation"
 	if len(o.Violations) > 0 {
-		result = fmt.Sprintf("FAILED with %d violations", len(o.Violations))
+		result = fmt.Sprintf("FAILED, breaking %q", o.Broken())
 	} else if o.err != nil {
 		result = "FAILED before its end"
 	}
@@ -58,16 +58,23 @@ func (o outcome) account() string {
 	return text.String()
 }
 
-// keep saves the timeline and the replicas' logs. The rest of a run's files hold its credentials.
+// keep saves the timeline, the calls about Leases and the replicas' logs. The rest of a run's files hold its credentials.
 func (o outcome) keep(from, to string) error {
-	var timeline strings.Builder
+	var timeline, leases strings.Builder
 	for _, line := range o.Timeline() {
 		fmt.Fprintln(&timeline, o.Format(line))
 	}
 	for _, v := range o.Violations {
 		fmt.Fprintf(&timeline, "%s BROKEN %s: %s\n", v.At.Format("15:04:05.000"), v.Promise, v.What)
 	}
-	errs := []error{os.RemoveAll(to), os.MkdirAll(to, 0o750), os.WriteFile(filepath.Join(to, "timeline.txt"), []byte(timeline.String()), 0o600)}
+	for _, line := range o.LeaseCalls() {
+		fmt.Fprintln(&leases, o.Format(line))
+	}
+	errs := []error{
+		os.RemoveAll(to), os.MkdirAll(to, 0o750),
+		os.WriteFile(filepath.Join(to, "timeline.txt"), []byte(timeline.String()), 0o600),
+		os.WriteFile(filepath.Join(to, "leases.txt"), []byte(leases.String()), 0o600),
+	}
 	logs, _ := filepath.Glob(filepath.Join(from, "process-*.log")) // The pattern is valid.
 	for _, log := range logs {
 		data, err := os.ReadFile(log)
@@ -123,7 +130,8 @@ func (t tally) String() string {
 		kinds = append(kinds, fmt.Sprint(name, " ", t.byName[name]))
 	}
 	return fmt.Sprintf(`
-Seeds       %d, with %d violations
+Seeds       %d
+Violations  %d
 Faults      %d, of which %d overlapped another: %s
 Work        %d edits, %d replica processes, %d requests to Forgejo, of which %d writes
 One owner   %d requests attributed, %d changes of sender, %d late ones after a freeze

@@ -24,7 +24,7 @@ const (
 	EditsFirst  Promise = "Edits first"
 	QuietAtRest Promise = "Quiet at rest"
 	NothingLost Promise = "Nothing lost"
-	// StaysUp is broken by a crash, a credential in a log, or a restart or a move that an outage causes.
+	// StaysUp is broken by a crash or a hang, a credential in a log, or a restart or a move that an outage causes.
 	StaysUp Promise = "Stays up"
 )
 

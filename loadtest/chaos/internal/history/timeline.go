@@ -24,7 +24,7 @@ func (h *History) Timeline() (lines []Line) {
 	}
 	for _, f := range h.Faults {
 		if add(f.From, "fault    %s %s", f.Name, f.Detail); f.Landed {
-			add(f.To, "fault    %s ends", f.Name)
+			add(f.To, "fault    end of %s %s", f.Name, f.Detail)
 		} else {
 			add(f.To, "fault    %s met nothing to act on", f.Name)
 		}
@@ -50,6 +50,26 @@ func (h *History) Timeline() (lines []Line) {
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Compare(b.At) })
+	return lines
+}
+
+// LeaseCalls returns every write and list of Leases, from which the checker tells who held what.
+func (h *History) LeaseCalls() (lines []Line) {
+	for _, c := range h.Calls {
+		if c.Resource() != "leases" {
+			continue
+		}
+		leases := c.Listed
+		if c.Written != nil {
+			leases = []Lease{*c.Written}
+		}
+		var text strings.Builder
+		fmt.Fprintf(&text, "process %d %s: %d after %s, answered %t", c.Life, c.Method, c.Status, c.To.Sub(c.From).Round(time.Millisecond), c.Answered)
+		for _, lease := range leases {
+			fmt.Fprintf(&text, "; %s@%s %q", lease.Name, lease.Version, lease.Holder)
+		}
+		lines = append(lines, Line{At: c.From, Text: text.String()})
+	}
 	return lines
 }
 

@@ -20,6 +20,9 @@ import (
 	"github.com/forgefleet/forgefleet/shard/member"
 )
 
+// gracePeriod is for how long a process may go on after SIGTERM.
+const gracePeriod = 40 * time.Second
+
 // Flags are what replicas may differ in.
 type Flags struct {
 	Timings                  member.Timings
@@ -114,23 +117,25 @@ func (p *Pod) launch() error {
 
 // supervise restarts a process that ends unasked or fails its liveness probe.
 func (p *Pod) supervise(r *testenv.Replica, life int) {
-	w := p.world
+	w, failure := p.world, ""
 	for alive := true; alive; {
 		select {
 		case <-r.Exited():
 			alive = false
 		case <-time.After(time.Second):
 			if p.failsLiveness(r) {
+				failure = "failed its liveness probe"
 				r.Kill()
 			}
 		}
 	}
-	failure := ""
 	// One that cannot reach the API server as it starts says so and exits, on purpose.
 	if p.Replica() == r && r.ExitCode() >= 0 && r.Member() != "" {
 		failure = fmt.Sprintf("exited by itself, with code %d", r.ExitCode())
 	}
-	w.With(func(h *history.History) { h.Lives[life].To, h.Lives[life].Failure = time.Now(), failure })
+	w.With(func(h *history.History) {
+		h.Lives[life].To, h.Lives[life].Failure = time.Now(), cmp.Or(h.Lives[life].Failure, failure)
+	})
 
 	Sleep(w.ctx, time.Second)
 	p.mu.Lock()
@@ -149,7 +154,18 @@ func (p *Pod) supervise(r *testenv.Replica, life int) {
 func (p *Pod) Kill() { p.end((*testenv.Process).Kill) }
 
 // Terminate is Kill with SIGTERM.
-func (p *Pod) Terminate() { p.end((*testenv.Process).Stop) }
+func (p *Pod) Terminate() {
+	p.end(func(process *testenv.Process) {
+		life := p.life.Load()
+		process.Signal(syscall.SIGTERM)
+		select {
+		case <-process.Exited():
+		case <-time.After(gracePeriod):
+			p.world.With(func(h *history.History) { h.Lives[life].Failure = "did not end on SIGTERM" })
+			process.Kill()
+		}
+	})
+}
 
 func (p *Pod) end(how func(*testenv.Process)) {
 	p.mu.Lock()
