@@ -76,6 +76,7 @@ func TestErrorsNameTheLineAndTheField(t *testing.T) {
 		site + "  name: *s3cret\n":                                                          ":1: this is not valid YAML: unknown anchor",
 		site + "  name: {{s3cret}}\n":                                                       ":1: this is not valid YAML: invalid map key",
 		site + "--- {a: b}\n":                                                               ":10: only a comment may follow ---",
+		strings.ReplaceAll(site+"---\n"+site, "\n", "\r"):                                   ":1: a line ends in CR alone",
 		strings.Replace(site, "name: site", "name: My_Repo", 1):                             ":4: ForgejoRepository My_Repo: metadata.name: must be",
 		strings.Replace(site, "Repository", "Repo", 1):                                      ":2: ForgejoRepo site: kind: is not one of",
 		strings.Replace(site, "v1alpha1", "v1", 1):                                          ":1: ForgejoRepository site: apiVersion: must be forgefleet.io/v1alpha1",

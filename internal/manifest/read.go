@@ -112,6 +112,10 @@ func split(file string, text []byte) (pieces []piece, _ error) {
 		pieces = nil
 	}
 
+	if at := bytes.Index(text, []byte("\r---")); at >= 0 {
+		return nil, fmt.Errorf("%s:%d: a line ends in CR alone, so kubectl would miss the document after it; save the file with LF or CRLF", file, lineAt(at))
+	}
+
 	var errs []error
 	start, line := 0, 1
 	for _, at := range append(separator.FindAllSubmatchIndex(text, -1), []int{len(text), len(text), len(text), len(text)}) {
