@@ -40,7 +40,7 @@ API server and Gitea, all on loopback. A seed that fails prints a timeline, and 
 
 The faults: ` + strings.Join(fault.Names(), ", ") + ".",
 		Example: `  make chaos CHAOS='--seed 7'
-  make chaos CHAOS='--seeds 20 --parallel 2'
+  make chaos CHAOS='--seeds 20 --parallel 3'
   make chaos CHAOS='--only api-refused --faults 5 --without ownership-check'`,
 		Args: cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
