@@ -158,8 +158,10 @@ func (p *prometheus) checkAll() {
 
 	rules, err := testenv.Get(p.Context(), p.url+"/api/v1/rules")
 	p.check(err)
-	if healthy := strings.Count(string(rules), `"health":"ok"`); healthy != 9 {
-		p.Errorf("%d rules evaluate: %s", healthy, rules)
+	shipped, err := os.ReadFile(chartSource + "/alerts/rules.yaml")
+	p.check(err)
+	if healthy, want := strings.Count(string(rules), `"health":"ok"`), strings.Count(string(shipped), " expr:"); healthy != want || want == 0 {
+		p.Errorf("%d of %d rules evaluate: %s", healthy, want, rules)
 	}
 	// The run is too short for most of the warnings.
 	fired, err := p.query(`ALERTS{alertstate="firing", severity="critical"}`)
