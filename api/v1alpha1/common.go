@@ -142,6 +142,10 @@ type ManagedStatus struct {
 	// +optional
 	Parent *Parent `json:"parent,omitempty"`
 
+	// NextParent is set while the object is being made again in another parent.
+	// +optional
+	NextParent *Parent `json:"nextParent,omitempty"`
+
 	// ObservedReferences is a digest of what the references led to at the last attempt.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
@@ -171,8 +175,8 @@ type ManagedStatus struct {
 	// +optional
 	UsedConsent string `json:"usedConsent,omitempty"`
 
-	// SweepUntil is set when a create may have gone unanswered. Resyncs remove this
-	// resource's duplicates until the first one after that time.
+	// SweepUntil is set when a create may have gone unanswered, or has left a duplicate.
+	// Resyncs remove this resource's duplicates until the first one after that time.
 	// +optional
 	SweepUntil *metav1.Time `json:"sweepUntil,omitempty"`
 

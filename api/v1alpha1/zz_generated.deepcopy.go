@@ -2253,6 +2253,11 @@ func (in *ManagedStatus) DeepCopyInto(out *ManagedStatus) {
 		*out = new(Parent)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.NextParent != nil {
+		in, out := &in.NextParent, &out.NextParent
+		*out = new(Parent)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Unverified != nil {
 		in, out := &in.Unverified, &out.Unverified
 		*out = make([]string, len(*in))

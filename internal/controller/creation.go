@@ -46,7 +46,11 @@ func (p *pass) establish(ctx context.Context) (remote, error) {
 }
 
 func (p *pass) create(ctx context.Context) (remote, error) {
-	p.busy, p.creating = true, true
+	if p.busy, p.creating = true, true; p.parent != nil {
+		if err := p.parent.announce(ctx); err != nil {
+			return nil, err
+		}
+	}
 	object, err := p.external.create(ctx)
 	if failure, sent := errors.AsType[*forgejo.Error](err); sent {
 		if failure.Status/100 != 4 {

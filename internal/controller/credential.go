@@ -105,7 +105,7 @@ func (p *pass) verified(fields ...string) {
 // server gives no way to check either, so one is issued only when asked for.
 //
 // The status names an issue, with no storedAt, before the server is asked. If no Secret has that
-// issue after a crash, the former value may be dead, and the request is made again.
+// issue after a crash, the former value may be dead, and the request is made again under a new name.
 type resettable struct {
 	pass *pass
 	key  string
@@ -114,12 +114,14 @@ type resettable struct {
 	idKey string
 	// value is empty unless it is in a Secret or has just been issued.
 	value string
+	// announced means that this pass named the issue, so that no other has asked the server for it.
+	announced bool
 }
 
 // announce names the first issue of a new object.
 func (c *resettable) announce() {
 	if c.pass.credential.Issue == "" && c.pass.owns() {
-		c.pass.credential.Issue = rand.Text()
+		c.pass.credential.Issue, c.announced = rand.Text(), true
 	}
 }
 
@@ -188,9 +190,14 @@ func (c *resettable) reset(ctx context.Context, object remote, issue func() (str
 	before := *p.credential
 	if c.value != "" || p.credential.StoredAt != nil || p.rotationAsked() {
 		p.credential.Issue, p.credential.StoredAt, p.credential.UsedRotation = rand.Text(), nil, p.rotation()
-		if err := p.checkpoint(ctx, object, p.status.Origin); err != nil {
-			return err
-		}
+		err = p.checkpoint(ctx, object, p.status.Origin)
+	} else if !c.announced {
+		// An earlier attempt's Secret may yet land, and must not pass for this one's.
+		p.credential.Issue = rand.Text()
+		err = p.reporter.store(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	if c.value, err = issue(); err != nil {
 		if forgejo.StatusOf(err)/100 == 4 && forgejo.IsSettled(err) {

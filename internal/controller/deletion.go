@@ -81,7 +81,7 @@ func (p *pass) secretsToRemove() []v1alpha1.SecretName {
 
 // mayHaveMarked reports whether an object with the resource's marker could exist.
 func (p *pass) mayHaveMarked() bool {
-	return p.kind.attached || !p.owns() || p.status.SweepUntil != nil || p.subject.ready().Status != metav1.ConditionTrue
+	return p.kind.attached || !p.owns() || p.status.SweepUntil != nil || p.status.NextParent != nil || p.subject.ready().Status != metav1.ConditionTrue
 }
 
 // retireAll applies the policy to the resource's object, and to any that it created without hearing back.

@@ -57,7 +57,7 @@ func (p *pass) record(object remote, origin v1alpha1.Origin) {
 	}
 	id := object.identity()
 	p.status.RemoteIdentity = v1alpha1.RemoteIdentity{ID: id.id, RemoteName: id.name, URL: id.url, Server: p.api.URL, Origin: origin}
-	if p.status.Parent = id.parent; !id.createdAt.IsZero() {
+	if p.status.Parent, p.status.NextParent = id.parent, nil; !id.createdAt.IsZero() {
 		p.status.CreatedAt = new(metav1.Unix(id.createdAt.Unix(), 0))
 	}
 	object.describe()

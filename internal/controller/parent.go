@@ -120,10 +120,27 @@ func (pa *parent) named(ctx context.Context) (at *place, err error) {
 		err = passing(v1alpha1.ReasonDependencyNotReady, "the repository of %s is no longer on the server; that resource's next resync tells more", pa.need()).on(pa.need())
 	}
 	if err == nil && !pa.pass.owns() {
-		// If a create goes unanswered, this is where a deletion has to look.
-		pa.pass.status.Parent = new(at.Parent)
+		pa.pass.status.Parent = new(at.Parent) // announce stores it.
 	}
 	return at, err
+}
+
+// announce stores where a create is about to go. If that goes unanswered, a deletion has to look
+// there, and by then the parent's resource may be gone.
+func (pa *parent) announce(ctx context.Context) error {
+	at, err := pa.named(ctx)
+	if err != nil {
+		return err
+	}
+	status := pa.pass.status
+	if status.NextParent = nil; status.Parent == nil || !same(identityOf(status.Parent), at.ID, at.CreatedAt.Time) {
+		status.NextParent = new(at.Parent)
+	}
+	return pa.pass.reporter.store(ctx)
+}
+
+func identityOf(known *v1alpha1.Parent) v1alpha1.RemoteIdentity {
+	return v1alpha1.RemoteIdentity{ID: known.ID, CreatedAt: &known.CreatedAt}
 }
 
 func (pa *parent) namedAccount(ctx context.Context) (*place, error) {
@@ -141,11 +158,14 @@ func (pa *parent) namedAccount(ctx context.Context) (*place, error) {
 
 // recorded returns the parent in the status, whatever it is called now.
 func (pa *parent) recorded(ctx context.Context) (*place, error) {
-	known := pa.pass.status.Parent
+	return pa.find(ctx, pa.pass.status.Parent)
+}
+
+func (pa *parent) find(ctx context.Context, known *v1alpha1.Parent) (*place, error) {
 	if known == nil {
 		return nil, errAbsent
 	}
-	identity := v1alpha1.RemoteIdentity{ID: known.ID, CreatedAt: &known.CreatedAt}
+	identity := identityOf(known)
 	if known.Kind == repositoryKind.name {
 		return pa.repositoryByID(ctx, identity)
 	}
@@ -162,9 +182,9 @@ func (pa *parent) recorded(ctx context.Context) (*place, error) {
 	return pa.enter(known.Kind, account)
 }
 
-// current returns the recorded parent, or else the named one. With neither, it is absent.
+// current returns where the last create went: to a parent in the status, or else to the named one. With neither, it is absent.
 func (pa *parent) current(ctx context.Context) (*place, error) {
-	at, err := pa.recorded(ctx)
+	at, err := pa.find(ctx, cmp.Or(pa.pass.status.NextParent, pa.pass.status.Parent))
 	if (absent(err) || isMismatch(err)) && pa.pass.resolve().missing == nil {
 		at, err = pa.named(ctx)
 	}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 )
@@ -29,6 +30,14 @@ func (p *pass) duplicates(ctx context.Context) ([]remote, error) {
 	}), err
 }
 
+// fenceLateWrites changes the stored status. What looks like a duplicate may be a former holder's
+// new object, with the write that records it still on its way. Either that write fails now, or this one.
+func (p *pass) fenceLateWrites(ctx context.Context) error {
+	until := ptr.Deref(p.status.SweepUntil, wholeSecond(0))
+	p.status.SweepUntil = new(metav1.NewTime(until.Add(time.Second)))
+	return p.reporter.store(ctx)
+}
+
 // tidy removes the resource's former objects, and what its unanswered creates made.
 func (p *pass) tidy(ctx context.Context) error {
 	if err := p.discardSuperseded(ctx, graceIsOver); err != nil {
@@ -37,8 +46,11 @@ func (p *pass) tidy(ctx context.Context) error {
 	if !p.kind.attached && (p.status.SweepUntil == nil || p.busy) {
 		return nil
 	}
-	last := p.status.SweepUntil != nil && time.Now().After(p.status.SweepUntil.Time)
+	last := p.kind.attached || time.Now().After(p.status.SweepUntil.Time)
 	duplicates, err := p.duplicates(ctx)
+	if err == nil && len(duplicates) > 0 {
+		err = p.fenceLateWrites(ctx)
+	}
 	if err != nil {
 		return err
 	}

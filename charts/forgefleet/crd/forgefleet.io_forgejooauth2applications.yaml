@@ -355,6 +355,35 @@ spec:
                   this value, and a checksum, in the annotation forgefleet.io/issue.
                 maxLength: 64
                 type: string
+              nextParent:
+                description: NextParent is set while the object is being made again
+                  in another parent.
+                properties:
+                  createdAt:
+                    description: CreatedAt is when Forgejo made it.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is its id in Forgejo.
+                    format: int64
+                    type: integer
+                  kind:
+                    description: Kind is the kind of resource that such a parent has.
+                    enum:
+                    - ForgejoOrganization
+                    - ForgejoUser
+                    - ForgejoRepository
+                    type: string
+                  remoteName:
+                    description: RemoteName is its full name in Forgejo.
+                    maxLength: 512
+                    type: string
+                required:
+                - createdAt
+                - id
+                - kind
+                - remoteName
+                type: object
               observedAnnotations:
                 additionalProperties:
                   description: AnnotationValue is the value of an annotation, shortened
@@ -463,8 +492,8 @@ spec:
                 x-kubernetes-list-type: atomic
               sweepUntil:
                 description: |-
-                  SweepUntil is set when a create may have gone unanswered. Resyncs remove this
-                  resource's duplicates until the first one after that time.
+                  SweepUntil is set when a create may have gone unanswered, or has left a duplicate.
+                  Resyncs remove this resource's duplicates until the first one after that time.
                 format: date-time
                 type: string
               unverified:
