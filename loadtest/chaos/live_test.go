@@ -68,7 +68,7 @@ func TestCheckerObjectsWithout(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			defer r.cutOff(r.Pods[0])()
+			defer r.cutOffFromLeases(r.Pods[0])()
 			if _, err := r.AwaitLevel(ctx, len(holders), r.Pods[1].Replica(), r.Pods[2].Replica()); err != nil {
 				return err
 			}
@@ -96,10 +96,12 @@ func TestCheckerObjectsWithout(t *testing.T) {
 	}
 }
 
-// cutOff parts a pod from the API server.
-func (r *run) cutOff(p *world.Pod) (mend func()) {
-	defer p.BreakWatches()
-	return r.Intercept(func(x *world.Exchange) bool { return x.Pod == p && x.Call != nil && x.Drop() })
+// cutOffFromLeases drops a pod's calls about Leases, and no others. A pod that cannot read the
+// instance's token again stops sending for that reason, with or without an ownership check.
+func (r *run) cutOffFromLeases(p *world.Pod) (mend func()) {
+	return r.Intercept(func(x *world.Exchange) bool {
+		return x.Pod == p && x.Call != nil && strings.Contains(x.Call.Path, "/leases") && x.Drop()
+	})
 }
 
 // killInCreation kills the replica that next creates a repository, and waits until its successor has seen to everything.
