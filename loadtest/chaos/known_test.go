@@ -173,6 +173,8 @@ func burstLosesNoLease(t *testing.T, r *run) {
 // Each has seen no claim before either writes its own.
 func oneOfTwoManagesARepository(t *testing.T, r *run) {
 	ctx := t.Context()
+	// With one shard for each replica, different shards are on different replicas.
+	must(t, r.Reshard(ctx, world.Replicas))
 	r.level(t)
 	var (
 		first atomic.Pointer[world.Pod]
