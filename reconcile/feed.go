@@ -102,7 +102,7 @@ func (fd *feed) runLists(ctx context.Context, settle time.Duration) {
 		case err == nil:
 			if first {
 				// What it is given next is most likely what another replica that started with it has nearly loaded.
-				sleep(ctx, time.Since(began)/3)
+				sleep(ctx, time.Since(began)/2)
 			}
 			backoff, quiet, first = reconnect, gatherFor, false
 		case !abandoned:

@@ -1,14 +1,11 @@
 package admission_test
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"reflect"
 	"slices"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -21,9 +18,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/operator"
-	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 const cached = `
@@ -57,16 +52,7 @@ func (h fixedHost) Transport(server string, _ http.RoundTripper) http.RoundTripp
 func (fixedHost) Client() client.Client {
 	return fake.NewClientBuilder().WithScheme(operator.Scheme()).Build()
 }
-func (fixedHost) SetLimits(map[string]ratelimit.Limit) {}
-func (fixedHost) OnTrouble(func(string))               {}
-func (fixedHost) Member() string                       { return "admission" }
-func (fixedHost) Working(string) bool                  { return true }
-
-func (fixedHost) Schedule(context.Context) (queue.Class, time.Duration) { return queue.None, 0 }
-
-func (fixedHost) Detach(context.Context, time.Time, func(context.Context)) error {
-	return errors.ErrUnsupported
-}
+func (fixedHost) Member() string { return "admission" }
 
 type cache struct {
 	objects  []client.Object

@@ -33,6 +33,7 @@ type connection struct {
 	// lacksTokenRoutes is forgotten with the Secrets, so that an upgrade of the server is noticed.
 	lacksTokenRoutes atomic.Bool
 	reading          atomic.Pointer[Clock]
+	waiting          forgejo.WaitingReads
 
 	mu sync.Mutex // guards everything below, and is held while the Secrets are read
 	// version is the instance's resourceVersion when the Secrets were read. A change in its status

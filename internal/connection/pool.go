@@ -20,6 +20,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/internal/version"
 	"github.com/forgefleet/forgefleet/ratelimit"
+	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // A Pool has one replica's connections to all servers.
@@ -106,6 +107,16 @@ func (p *Pool) Expire(instance string) { p.connection(instance).expire() }
 // Clock returns the time of the instance's server.
 func (p *Pool) Clock(instance string) Clock { return p.connection(instance).clock() }
 
+// ClientFor is [Pool.Client] for a resource in a namespace. Its edits share the reads that wait for the budget together, and so do its retries.
+func (p *Pool) ClientFor(ctx context.Context, instance *v1alpha1.ForgejoInstance, kind, namespace string) (*forgejo.Client, error) {
+	api, err := p.Client(ctx, instance, kind)
+	class, _ := p.host.Schedule(ctx)
+	if err != nil || class != queue.Edit && class != queue.Retry {
+		return api, err
+	}
+	return api.Joining(&p.connection(instance.Name).waiting, namespace+" "+class.String()), nil
+}
+
 // Client returns a client for one reconcile of a resource of the named kind.
 func (p *Pool) Client(ctx context.Context, instance *v1alpha1.ForgejoInstance, kind string) (*forgejo.Client, error) {
 	server, err := forgejo.NormalizeURL(instance.Spec.URL)
@@ -121,7 +132,7 @@ func (p *Pool) Client(ctx context.Context, instance *v1alpha1.ForgejoInstance, k
 	network = recordingTransport{instance.Name, countingTransport{p, instance.Name, kind, network}}
 	return &forgejo.Client{
 		URL:              server,
-		Transport:        guardedTransport{p.host.Transport(server, recheckingTransport{network})},
+		Transport:        guardedTransport{p.host.Transport(server, recheckingTransport{forgejo.Departing{Next: network}})},
 		UserAgent:        func() string { return fmt.Sprintf("forgefleet/%s (%s)", version.String(), p.host.Member()) },
 		BasicAuth:        func(ctx context.Context) (string, string, error) { return basicAuth(ctx, kube, instance) },
 		LacksTokenRoutes: &conn.lacksTokenRoutes,

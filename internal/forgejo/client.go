@@ -37,6 +37,8 @@ type Client struct {
 	listMemory, held int
 	// answer is set by ReadingThrough.
 	answer func(context.Context, Read) (Reply, error)
+	// joiner is set by Joining.
+	joiner *joiner
 }
 
 // as returns a client that acts as the user or organization.

@@ -136,9 +136,12 @@ func (e endpoint[In, Out]) exchange(ctx context.Context, c *Client, in In, args 
 		}
 	}
 	var r reply
-	if c.answer != nil {
+	switch {
+	case c.answer != nil:
 		r, err = c.sendThrough(ctx, e.method, path)
-	} else {
+	case c.joiner != nil:
+		r, err = c.sendJointly(ctx, e.method, path, body)
+	default:
 		r, err = c.send(ctx, e.method, path, body)
 	}
 	if err != nil {

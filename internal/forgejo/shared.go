@@ -30,7 +30,6 @@ func (c Client) ReadingThrough(answer func(context.Context, Read) (Reply, error)
 	return &c
 }
 
-// sendThrough holds a reply that comes from elsewhere to the same limits as one from the server.
 func (c *Client) sendThrough(ctx context.Context, method, path string) (reply, error) {
 	if method != http.MethodGet {
 		return reply{}, ErrReadOnly
@@ -39,9 +38,14 @@ func (c *Client) sendThrough(ctx context.Context, method, path string) (reply, e
 	if err != nil {
 		return reply{}, err
 	}
+	return c.receive(path, shared)
+}
+
+// receive holds a reply that comes from elsewhere to the same limits as one from the server.
+func (c *Client) receive(path string, shared Reply) (reply, error) {
 	body, err := c.readBody(bytes.NewReader(shared.Body))
 	if err != nil {
-		return reply{}, &Error{Method: method, Path: path, Message: err.Error(), cause: err}
+		return reply{}, &Error{Method: http.MethodGet, Path: path, Message: err.Error(), cause: err}
 	}
 	return reply{http.StatusOK, http.Header{totalHeader: {shared.Total}}, body}, nil
 }

@@ -3,6 +3,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -44,8 +45,25 @@ type Cache interface {
 	Wake(types.NamespacedName)
 }
 
-// Alone gives a [Host] that is no fleet its SetProbe, Reach and Check.
+// Alone has the methods of a [Host] that mean nothing without a fleet.
 type Alone struct{}
+
+// SetLimits implements [Host].
+func (Alone) SetLimits(map[string]ratelimit.Limit) {}
+
+// OnTrouble implements [Host].
+func (Alone) OnTrouble(func(string)) {}
+
+// Working implements [Host]. It cannot know that a member has stopped.
+func (Alone) Working(string) bool { return true }
+
+// Detach implements [Host].
+func (Alone) Detach(context.Context, time.Time, func(context.Context)) error {
+	return errors.New("only a fleet runs long operations")
+}
+
+// Schedule implements [Host].
+func (Alone) Schedule(context.Context) (queue.Class, time.Duration) { return queue.None, 0 }
 
 // SetProbe implements [Host].
 func (Alone) SetProbe(func(context.Context, string)) {}

@@ -56,11 +56,16 @@ func (d *directory[T]) expire(c *Cache, now time.Time) (empty bool) {
 	return d.expires.Before(now) && d.skipUntil.Before(now)
 }
 
+// expireDirectories looks at them once a second at the most, since there is one for each organization.
 func (c *Cache) expireDirectories(now time.Time) {
-	c.organizations.expire(c, now)
-	c.users.expire(c, now)
 	c.teamsMu.Lock()
 	defer c.teamsMu.Unlock()
+	if now.Sub(c.expiredAt) < time.Second {
+		return
+	}
+	c.expiredAt = now
+	c.organizations.expire(c, now)
+	c.users.expire(c, now)
 	maps.DeleteFunc(c.teams, func(_ int64, teams *directory[forgejo.Team]) bool { return teams.expire(c, now) && teams.users == 0 })
 }
 

@@ -41,8 +41,9 @@ type Cache struct {
 
 	organizations *directory[forgejo.Organization]
 	users         *directory[forgejo.User]
-	teamsMu       sync.Mutex                         // guards teams
+	teamsMu       sync.Mutex                         // guards teams and expiredAt
 	teams         map[int64]*directory[forgejo.Team] // by organization
+	expiredAt     time.Time
 	// directorySize is the memory that all of those take.
 	directorySize atomic.Int64
 

@@ -53,7 +53,7 @@ func newAttempt(v *view) *attempt {
 func (a *attempt) noteWork() { a.task = max(a.task, taskUpdate) }
 
 func (a *attempt) connect(ctx context.Context) (err error) {
-	a.api, err = a.engine.opts.Connections.Client(ctx, a.instance, a.kind.Name)
+	a.api, err = a.engine.opts.Connections.ClientFor(ctx, a.instance, a.kind.Name, a.namespace())
 	if err == nil {
 		a.noteUnansweredCreates()
 	}

@@ -27,7 +27,7 @@ type liveness struct {
 func (l *liveness) run(ctx context.Context) {
 	defer l.failure.Store(nil)
 	var since time.Time
-	for ticks := time.Tick(time.Second); ; {
+	for ticks := time.Tick(2 * time.Second); ; {
 		select {
 		case <-ctx.Done():
 			return

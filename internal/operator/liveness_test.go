@@ -31,7 +31,7 @@ func TestLiveness(t *testing.T) {
 			go l.run(ctx)
 			time.Sleep(59 * time.Second)
 			early := l.check()
-			time.Sleep(5 * time.Second)
+			time.Sleep(6 * time.Second)
 			late := l.check()
 			stop()
 			if synctest.Wait(); early != nil || (late != nil) != tc.fails || l.check() != nil {

@@ -108,6 +108,8 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	}
 
 	config = rest.CopyConfig(config)
+	// The API server is near, and its CPU time is what a list of shards waits for.
+	config.DisableCompression = true
 	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(opts.KubeQPS, opts.KubeBurst)
 	core, err := coreclient.NewForConfig(config)
 	if err != nil {

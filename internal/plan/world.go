@@ -11,9 +11,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/host"
-	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // A world is the cluster as it would be with the manifests applied. It is the controllers' host,
@@ -45,13 +43,8 @@ func (w *world) Add(empty client.Object, kind reconcile.Kind[client.Object]) (ho
 	return cache, nil
 }
 
-func (w *world) Client() client.Client              { return newOverlay(w) }
-func (*world) SetLimits(map[string]ratelimit.Limit) {}
-func (*world) OnTrouble(func(string))               {}
-func (*world) Member() string                       { return "plan" }
-func (*world) Working(string) bool                  { return true }
-
-func (*world) Schedule(context.Context) (queue.Class, time.Duration) { return queue.None, 0 }
+func (w *world) Client() client.Client { return newOverlay(w) }
+func (*world) Member() string          { return "plan" }
 
 func (w *world) Transport(server string, base http.RoundTripper) http.RoundTripper {
 	return w.transport(server, base)

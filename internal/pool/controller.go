@@ -88,7 +88,7 @@ func (c *Controller) follow() bool {
 }
 
 // Run makes the pool again if it is deleted, applies changed values, and has its status follow
-// the Leases and the Deployment, at most once a second. It ends with ctx, or with a [ForeignError].
+// the Leases and the Deployment, every two seconds, as often as a heartbeat brings news. It ends with ctx, or with a [ForeignError].
 func (c *Controller) Run(ctx context.Context) error {
 	var watches sync.WaitGroup
 	defer watches.Wait()
@@ -98,7 +98,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	watches.Go(func() { c.deployment.run(ctx) })
 
 	var retryValuesAt time.Time
-	ticker := time.NewTicker(time.Second)
+	ticker := time.NewTicker(2 * time.Second)
 	defer ticker.Stop()
 	for {
 		select {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -175,8 +176,8 @@ func (b *bench) lending() {
 	b.Logf("with all demand on one replica and qps 50, the requests in each second were %v", perSecond)
 }
 
-// A period takes about 800 pages, so one of 1.6 s asks for ten times the whole budget.
-const overloaded = "1600ms"
+// A period takes 200 pages, so one of 0.4 s asks for ten times the whole budget.
+const overloaded = "400ms"
 
 // overloadWithMoves replaces one replica after another, and then kills one. The gaps come
 // from the replicas' logs of each verification, so they span the moves.
@@ -245,6 +246,40 @@ func (b *bench) bulkApply() {
 	requests, seconds := b.during(func() { time.Sleep(40 * time.Second) })
 	b.Logf("with %.0f edits still waiting, %.1f requests a second, %.1f of them for resyncs; the worst window had qps·T + %.1f",
 		sum(b.T, b.live, `backlog{class="edit"`), float64(len(requests))/seconds, (class()-before)/seconds, testenv.Excess(requests, 50))
+}
+
+func TestBenchFurnishing(t *testing.T) {
+	const repositories = 100
+	b := newBench(t)
+	b.credential("values", map[string]string{"secret": "signing-secret", "value": "actions-value"})
+	for _, team := range []string{"devs", "ops"} {
+		b.applyReady("Team", team, "organizationRef: {name: ~}, permission: write")
+	}
+	b.configure(period("5m"), defaultBudget)
+	requests, seconds := b.during(func() {
+		var all []client.Object
+		for i := range repositories {
+			name := fmt.Sprint("site", i)
+			in := "repositoryRef: {name: " + name + "}"
+			all = append(all, b.apply("DeployKey", name, in), b.apply("Repository", name, `organizationRef: {name: ~}, private: true, teams: [{name: devs}, {name: ops}],
+				branchProtections: [{ruleName: main, requiredApprovals: 1}, {ruleName: "release/*", requiredApprovals: 2}]`))
+			for _, hook := range []string{"ci", "chat"} {
+				all = append(all, b.apply("Webhook", name+"-"+hook, in+", url: 'https://"+hook+".example.com', secretRef: {name: values}"))
+			}
+			for _, secret := range []string{"one", "two", "three"} {
+				all = append(all, b.apply("ActionsSecret", name+"-"+secret, in+", name: "+secret+", valueSecretRef: {name: values}"))
+			}
+		}
+		b.awaitAllReady(len(all))
+		for _, obj := range all {
+			b.ready(obj)
+		}
+	})
+	byRoute, numbered := map[string]int{}, regexp.MustCompile(`\d+|`+b.name)
+	for _, r := range requests {
+		byRoute[r.Method+" "+numbered.ReplaceAllString(r.Path, "")]++
+	}
+	t.Logf("creating %d furnished repositories took %.0f s, and %.1f requests for each, resyncs meanwhile included: %v", repositories, seconds, float64(len(requests))/repositories, byRoute)
 }
 
 // Every create is answered with 500, which costs the most requests of any failure.

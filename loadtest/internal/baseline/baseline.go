@@ -47,6 +47,7 @@ type Options struct {
 func Run(ctx context.Context, kubeconfig *rest.Config, opts Options, log logr.Logger) error {
 	limited, timings := rest.CopyConfig(kubeconfig), member.DefaultTimings()
 	limited.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(opts.KubeQPS, opts.KubeBurst)
+	limited.DisableCompression = true
 	mgr, err := manager.New(limited, manager.Options{
 		Scheme: operator.Scheme(), Logger: log,
 		Cache:   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},

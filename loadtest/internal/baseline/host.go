@@ -1,11 +1,8 @@
 package baseline
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"sync"
-	"time"
 
 	"golang.org/x/time/rate"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,7 +10,6 @@ import (
 
 	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/ratelimit"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // A leader is a manager as a host.Host. Its reconciles have no class, so the kinds
@@ -41,14 +37,6 @@ func newHost(mgr manager.Manager, direct client.Client, limitRequeues bool) *lea
 
 func (h *leader) Client() client.Client { return h.client }
 func (h *leader) Member() string        { return "baseline" }
-func (h *leader) Working(string) bool   { return false }
-
-func (*leader) Schedule(context.Context) (queue.Class, time.Duration) { return queue.None, 0 }
-func (h *leader) OnTrouble(func(_ string))                            {}
-
-func (h *leader) Detach(context.Context, time.Time, func(context.Context)) error {
-	return errors.New("a baseline runs no migrations")
-}
 
 func (h *leader) SetLimits(limits map[string]ratelimit.Limit) {
 	for server, limit := range limits {

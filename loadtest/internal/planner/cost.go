@@ -74,6 +74,12 @@ func pageTime(l Load, latency time.Duration) time.Duration {
 	return time.Duration(float64(l.Repositories()) / forgejo.PageSize * (latency.Seconds() + decodeSeconds) * float64(time.Second))
 }
 
+// pagesAtOnce is how many pages a fleet that is behind has under way. A replica's workers wait for different pages if it has
+// only a few repositories on each, and the replicas do not take those in the same order.
+func pagesAtOnce(replicas, workers int) float64 {
+	return max(1, min(float64(replicas), float64(replicas*workers)/forgejo.PageSize))
+}
+
 // partDemands are in requests per second, as are the demands below.
 func (l Load) partDemands(s scenario.Settings) map[string]float64 {
 	demands := l.periodRequests(s)

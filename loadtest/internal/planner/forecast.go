@@ -46,7 +46,7 @@ func Predict(p Load, s scenario.Settings, page time.Duration) (f Forecast) {
 	replicas := min(s.Replicas, s.Shards)
 	mean, median := editCost(p.Population)
 	paged := s
-	paged.ResyncPeriods.Settings.Duration = max(s.Period(resource.Settings), pageTime(p, page))
+	paged.ResyncPeriods.Settings.Duration = max(s.Period(resource.Settings), time.Duration(float64(pageTime(p, page))/pagesAtOnce(replicas, s.Workers)))
 	f.PartQPS = p.partDemands(paged)
 	resync := p.resyncDemand(paged)
 

@@ -21,9 +21,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/controller"
 	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/internal/operator"
-	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
-	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 // offline is a [host.Host] for new resources that have no rivals. It reads the cluster once, and writes nothing to it.
@@ -84,16 +82,8 @@ func (h *offline) Add(empty client.Object, kind reconcile.Kind[client.Object]) (
 }
 
 func (h *offline) Client() client.Client                                      { return h.kube }
-func (*offline) SetLimits(map[string]ratelimit.Limit)                         {}
 func (*offline) Transport(_ string, base http.RoundTripper) http.RoundTripper { return base }
-func (*offline) OnTrouble(func(string))                                       {}
 func (*offline) Member() string                                               { return "loadtest" }
-func (*offline) Working(string) bool                                          { return false }
-func (*offline) Schedule(context.Context) (queue.Class, time.Duration)        { return queue.None, 0 }
-
-func (*offline) Detach(context.Context, time.Time, func(context.Context)) error {
-	return errors.New("the harness runs no migrations")
-}
 
 type offlineCache struct {
 	reconcile.Kind[client.Object]

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 
 	"github.com/forgefleet/forgefleet/internal/testenv"
 )
@@ -82,12 +83,13 @@ func usageOf(pid int) (usage, error) {
 	if err != nil {
 		return usage{}, err
 	}
-	stat, err := process.Stat()
-	if err != nil {
+	// This is what clock_getcpuclockid returns. /proc counts in steps of 10 ms, which an idle replica takes seconds to use.
+	var cpu unix.Timespec
+	if err := unix.ClockGettime(int32(^pid<<3|2), &cpu); err != nil { //nolint:gosec // A pid has 22 bits.
 		return usage{}, err
 	}
 	status, err := process.NewStatus()
-	return usage{time.Now(), stat.CPUTime(), float64(status.VmRSS), float64(status.VmHWM)}, err
+	return usage{time.Now(), time.Duration(cpu.Nano()).Seconds(), float64(status.VmRSS), float64(status.VmHWM)}, err
 }
 
 // usage asks the kernel if it can, because a scrape costs the replica CPU time.
