@@ -23,6 +23,10 @@ func (f *flow) collectGarbage(ctx context.Context) error {
 		f.closeCreates(isAssumed)
 		return nil
 	}
+	if f.motive.isNew && f.Status.SweepUntil == nil && len(f.Status.Creates) == 0 && f.siblings.read == nil {
+		// With no create on record nothing can be a duplicate, so the list is not worth reading again.
+		return nil
+	}
 	isLast := f.sweepIsOver()
 	duplicates, err := f.duplicates(ctx)
 	if err == nil && len(duplicates) > 0 {

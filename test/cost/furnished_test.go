@@ -41,7 +41,7 @@ func TestRequestsToCreateAFurnishedRepository(t *testing.T) {
 	bench.Run(t, func(b *bench.Bench) {
 		addOrganization(b)
 		addFurnished(b, "site")
-		if c := measure(b, b.Settle); c.Requests > 42 {
+		if c := measure(b, b.Settle); c.Requests > 39 {
 			t.Errorf("it takes %d: %q", c.Requests, b.Requests)
 		}
 	})

@@ -25,11 +25,9 @@ func (o *object) compareTeams(ctx context.Context) (c reference.Changes, err err
 	if o.teams == nil || !o.compares(teamsPiece) {
 		return c, nil
 	}
-	linked := o.linked
-	if linked == nil {
-		if linked, err = o.req.API().RepositoryTeams(ctx, o.has.Owner.Login, o.has.Name); err != nil {
-			return c, err
-		}
+	linked, err := o.linkedTeams(ctx)
+	if err != nil {
+		return c, err
 	}
 	var has []forgejo.Account
 	for _, team := range linked {
@@ -40,9 +38,27 @@ func (o *object) compareTeams(ctx context.Context) (c reference.Changes, err err
 	return o.req.Comparer().Compare(ctx, o.teams, has)
 }
 
+func (o *object) linkedTeams(ctx context.Context) (_ []forgejo.Team, err error) {
+	switch {
+	case o.linked != nil:
+		return o.linked, nil
+	case o.untouched && len(o.teams.Entries) > 0:
+		// Linking needs this list anyway.
+		o.ownersTeams, err = o.req.API().Teams(ctx, o.has.Owner.Login)
+		return slices.DeleteFunc(slices.Clone(o.ownersTeams), func(team forgejo.Team) bool { return !team.HasEveryRepository() }), err
+	default:
+		return o.req.API().RepositoryTeams(ctx, o.has.Owner.Login, o.has.Name)
+	}
+}
+
 func (o *object) applyTeams(ctx context.Context, c reference.Changes) error {
 	org, repo := o.has.Owner.Login, o.has.Name
-	teams := sync.OnceValues(func() ([]forgejo.Team, error) { return o.req.API().Teams(ctx, org) })
+	teams := sync.OnceValues(func() ([]forgejo.Team, error) {
+		if o.ownersTeams != nil {
+			return o.ownersTeams, nil
+		}
+		return o.req.API().Teams(ctx, org)
+	})
 	link := func(entry *reference.Reference, d diff.Diff) error {
 		all, err := teams()
 		if err != nil {

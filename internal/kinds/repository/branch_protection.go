@@ -95,6 +95,9 @@ func (o *object) compareBranchRules(ctx context.Context) (c branchChanges, _ err
 
 func (c *branchChanges) readStored(ctx context.Context) error {
 	o := c.repo
+	if o.untouched {
+		return nil
+	}
 	all, err := o.req.API().BranchProtections(ctx, o.has.Owner.Login, o.has.Name)
 	for _, has := range all {
 		if o.patterns.Spent() {

@@ -95,6 +95,7 @@ func (c *changes) Describe() {
 
 func (c *changes) Apply(ctx context.Context) (_ managed.Object, err error) {
 	o := c.repo
+	o.untouched = false
 	var failed failures
 	contentFinished := failed.note(o.finishContent(ctx))
 	if failed.ended {

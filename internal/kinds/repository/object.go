@@ -22,6 +22,10 @@ type object struct {
 	ownerKind string
 	// linked, if set, are its teams as a shared reading has them.
 	linked []forgejo.Team
+	// untouched means that it was made a moment ago, from no template, and has been sent nothing since. Its lists need no reading.
+	untouched bool
+	// ownersTeams is set if the first comparison of such a repository has read them.
+	ownersTeams []forgejo.Team
 	// patterns pays for reading and comparing the globs of branch protections.
 	patterns pattern.Budget
 }

@@ -153,7 +153,11 @@ func (c *client) Create(ctx context.Context) (managed.Object, error) {
 	if c.obj.Spec.FromTemplate != nil {
 		return c.wrapInOwner(c.generate(ctx, change))
 	}
-	return c.wrapInOwner(c.initialize(ctx, change))
+	has, err := c.initialize(ctx, change)
+	if err != nil {
+		return nil, err
+	}
+	return &object{client: c, has: has, ownerKind: c.owner.Kind.Name, untouched: true}, nil
 }
 
 // creation describes a create to the guard.
