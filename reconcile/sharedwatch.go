@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -30,7 +31,14 @@ func newSharedWatch(k *kind, source listSource, caches []*shardCache) *cache.Ref
 	}
 	oldest, newest := slices.MinFunc(caches, byVersion).version, slices.MaxFunc(caches, byVersion).version
 	resuming := listSource{&cache.ListWatch{
-		WatchFuncWithContext: source.WatchWithContext,
+		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+			changes, err := source.WatchWithContext(ctx, opts)
+			if err != nil && ctx.Err() != nil {
+				// The shards have changed again, which the reflector would log as an error.
+				return watch.NewProxyWatcher(nil), nil
+			}
+			return changes, err
+		},
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			if !w.resumed {
 				return &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: oldest}}, nil

@@ -69,7 +69,7 @@ func (c *Coordinator) SetShards(n int) error {
 }
 
 // Drained is closed once the member, after [member.Member.Drain], has handed over
-// every shard. It waits for receivers for up to one lease duration.
+// every shard. It waits for receivers for up to one and a half lease durations.
 func (c *Coordinator) Drained() <-chan struct{} { return c.drained }
 
 // Run coordinates until ctx ends, and returns once every call to the Worker has
@@ -83,7 +83,7 @@ func (c *Coordinator) Run(ctx context.Context) {
 		c.mu.Lock()
 		s, next := c.tracker.observe(round.View, c.wanted, time.Now())
 		for shard, l := range c.locals {
-			s.loaded[shard], s.serving[shard] = l.loaded, l.tenure != nil
+			s.begun[shard], s.loaded[shard], s.serving[shard] = true, l.loaded, l.tenure != nil
 		}
 		c.mu.Unlock()
 		c.member.Refresh(next)

@@ -55,8 +55,8 @@ type snapshot struct {
 	// targets names the member that should hold each wanted shard.
 	targets map[ring.Shard]string
 
-	// loaded and serving describe this member only.
-	loaded, serving map[ring.Shard]bool
+	// begun, loaded and serving describe this member only. A shard is begun from the start of its load.
+	begun, loaded, serving map[ring.Shard]bool
 	// unheldPastGrace shards have had no live holder for unheldGrace, so any member may take them.
 	unheldPastGrace map[ring.Shard]bool
 	// unheldPastLease shards have had no live holder for the longest lease duration, so every
@@ -67,7 +67,9 @@ type snapshot struct {
 	// receiversLoading means that some member has yet to load a shard that is moving to it.
 	// Handovers wait meanwhile: loading slows the API server, so they would pause their shards for longer.
 	receiversLoading bool
-	// drainTimedOut means that this member has been draining for a lease duration, and no longer waits for receivers.
+	// receiversTakeTurns means that they have been loading for less than half a lease duration.
+	receiversTakeTurns bool
+	// drainTimedOut means that this member has been draining for too long, and no longer waits for receivers.
 	drainTimedOut bool
 }
 
@@ -133,13 +135,15 @@ func (s snapshot) assign(eligible func(member.Peer) bool) map[ring.Shard]string 
 	return ring.Assign(s.wanted, active, holders)
 }
 
-// planLoads adjusts which shards the steps load, in two ways.
+// planLoads adjusts which shards the steps load, in three ways.
 //
 // Shards that are assigned to other members are not loaded until this member has loaded
 // its own share. Otherwise the first of several members to start would load every shard.
 //
 // If a member has gone silent, the shards that this member would get from it are loaded
 // early, so that they can be served as soon as it is evicted.
+//
+// Shards that are being served meanwhile are loaded by one receiver at a time, since each list keeps a core of the API server busy.
 func (s snapshot) planLoads(steps map[ring.Shard]step) {
 	loadingOwn := slices.ContainsFunc(s.wanted, func(shard ring.Shard) bool { return s.targets[shard] == s.self && !s.loaded[shard] })
 	nextHolders := s.targets
@@ -153,8 +157,21 @@ func (s snapshot) planLoads(steps map[ring.Shard]step) {
 		} else if loadingOwn && s.targets[shard] != s.self && !s.loaded[shard] {
 			st.load = false
 		}
+		if s.waitsForTurn(shard) {
+			st.load = false
+		}
 		steps[shard] = st
 	}
+}
+
+// waitsForTurn reports whether this member is to receive the shard, and lets a member with an earlier name load first.
+func (s snapshot) waitsForTurn(shard ring.Shard) bool {
+	inNoHurry := func(shard ring.Shard) bool {
+		holder := s.records[shard].Holder
+		return s.awaitsReceiver(shard) && s.hasLoaded(holder, shard) && !s.members[holder].Silent && !s.members[holder].Aside
+	}
+	return s.receiversTakeTurns && s.targets[shard] == s.self && !s.begun[shard] && inNoHurry(shard) &&
+		slices.ContainsFunc(s.wanted, func(other ring.Shard) bool { return s.targets[other] < s.self && inNoHurry(other) })
 }
 
 // planOwn plans a wanted shard whose Lease names this member.

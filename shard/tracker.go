@@ -73,7 +73,7 @@ func (t *tracker) takeCause(shard ring.Shard) string {
 func (t *tracker) observe(view *member.View, wanted []ring.Shard, now time.Time) (s snapshot, next time.Duration) {
 	s = snapshot{
 		self: view.Self, members: view.Members, records: recordsOf(view), wanted: wanted,
-		loaded: map[ring.Shard]bool{}, serving: map[ring.Shard]bool{}, unheldPastGrace: map[ring.Shard]bool{}, unheldPastLease: map[ring.Shard]bool{},
+		begun: map[ring.Shard]bool{}, loaded: map[ring.Shard]bool{}, serving: map[ring.Shard]bool{}, unheldPastGrace: map[ring.Shard]bool{}, unheldPastLease: map[ring.Shard]bool{},
 	}
 	t.trackHolders(s)
 	next = view.LongestLease
@@ -122,7 +122,11 @@ func (t *tracker) observe(view *member.View, wanted []ring.Shard, now time.Time)
 		if t.drainingSince.IsZero() {
 			t.drainingSince = now
 		}
-		s.drainTimedOut = reached(t.drainingSince.Add(s.members[s.self].LeaseDuration))
+		patience := s.members[s.self].LeaseDuration
+		if !s.members[s.self].Aside {
+			patience += patience / 2 // The receivers take turns for that long.
+		}
+		s.drainTimedOut = reached(t.drainingSince.Add(patience))
 	} else {
 		t.drainingSince = time.Time{}
 	}
@@ -130,6 +134,7 @@ func (t *tracker) observe(view *member.View, wanted []ring.Shard, now time.Time)
 	if slices.ContainsFunc(wanted, s.awaitsReceiver) {
 		t.receiversLoadingSince = cmp.Or(t.receiversLoadingSince, now)
 		s.receiversLoading = !s.drainTimedOut && !reached(t.receiversLoadingSince.Add(view.LongestLease))
+		s.receiversTakeTurns = !reached(t.receiversLoadingSince.Add(view.LongestLease / 2))
 	} else {
 		t.receiversLoadingSince = time.Time{}
 	}

@@ -26,7 +26,8 @@ compare:
   - {name: Requests over the cap, figure: requestsOverCap, of: saturated, atMost: 0}
   - {name: "Peak RSS of a replica, 100,000 repositories", figure: peakRSS, of: saturated, atMost: 192}
   - {name: "Cold start, against (c)", figure: coldStart, of: idle, against: (c) priority, atMost: 0.5}
-  - {name: Scans of each resource for each replica in a cold start, figure: coldStartScans, of: idle, atMost: 2}
+  # The hundredth is for the instance, the pool and the organizations, which every replica lists too.
+  - {name: Scans of each resource for each replica in a cold start, figure: coldStartScans, of: idle, atMost: 2.01}
   - {name: Edit p99 during a rollout, figure: p99, of: rollout, atMost: 500}
   - {name: "Pause in a handover, p99", figure: handoverP99, of: rollout, atMost: 250}
   - {name: Outage after a kill, figure: outage, of: kill, atMost: 14000}
