@@ -186,6 +186,9 @@ func (s snapshot) planOwn(shard ring.Shard, target string) step {
 		return step{load: true, work: finishWork, lease: writeLease, holder: s.self}
 	case r.Settling || s.overlapped(shard):
 		return step{load: true, work: keepWork}
+	case s.sharesSlots(shard) && !s.hasLoaded(s.self, shard):
+		// Others must be able to see the work before it begins; see loadedWithoutLease.
+		return step{load: true, work: keepWork}
 	default:
 		return step{load: true, work: startWork}
 	}
@@ -211,7 +214,7 @@ func (s snapshot) planOther(shard ring.Shard, target string) step {
 // Lease or its holder's Lease is missing, nothing proves that the previous holder has stopped.
 func (s snapshot) takeoverAction(shard ring.Shard) leaseAction {
 	r, exists := s.records[shard]
-	if !exists && !s.covered(shard) || r.Holder != "" && s.members[r.Holder].State == member.Unknown {
+	if !exists && (!s.covered(shard) || s.loadedWithoutLease(shard) && !s.overlappedByLease(shard)) || r.Holder != "" && s.members[r.Holder].State == member.Unknown {
 		return replaceLease
 	}
 	return writeLease
@@ -248,12 +251,43 @@ func (s snapshot) timeToSwitch(oldRanges []ring.Shard) bool {
 
 // overlapped reports whether anyone may be working on the shard's slots under another Lease.
 func (s snapshot) overlapped(shard ring.Shard) bool {
+	return s.overlappedByLease(shard) || slices.ContainsFunc(s.vanishedLeases, shard.Overlaps) || s.loadedWithoutLease(shard)
+}
+
+func (s snapshot) overlappedByLease(shard ring.Shard) bool {
 	for other, r := range s.records {
 		if other != shard && other.Overlaps(shard) && mayBeInUse(r, s.members) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.vanishedLeases, shard.Overlaps)
+	return false
+}
+
+// loadedWithoutLease reports whether another member has loaded a range with some of the shard's slots, and that has no Lease.
+// While old ranges still cover those slots, this is all that tells a member who has just joined of a deletion by hand.
+func (s snapshot) loadedWithoutLease(shard ring.Shard) bool {
+	if !s.sharesSlots(shard) {
+		return false
+	}
+	for name, peer := range s.members {
+		for text := range strings.SplitSeq(peer.Notes[noteLoaded], ",") {
+			loaded, err := ring.ParseShard(text)
+			if _, exists := s.records[loaded]; err == nil && !exists && loaded.Overlaps(shard) && name != s.self && peer.State.Live() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// sharesSlots reports whether the Lease of another range has some of the shard's slots.
+func (s snapshot) sharesSlots(shard ring.Shard) bool {
+	for other := range s.records {
+		if other != shard && other.Overlaps(shard) {
+			return true
+		}
+	}
+	return false
 }
 
 // mayBeInUse reports whether some member may still be working under the Lease.

@@ -1,5 +1,7 @@
 package shard
 
+import "github.com/forgefleet/forgefleet/shard/member"
+
 // otherShardCases are about a wanted shard whose Lease is missing, is free, or names another member.
 var otherShardCases = map[string]planCase{
 	"held and assigned elsewhere": {
@@ -163,5 +165,61 @@ var loadingCases = map[string]planCase{
 			targets: targets{low: "self", high: "other"},
 		},
 		want: steps{low: {load: true, work: startWork}, high: {load: false}},
+	},
+}
+
+// leaving has a member that serves both halves and drains, and gives high to "self".
+func leaving(receiverOfLow string, change func(*snapshot)) snapshot {
+	s := snapshot{
+		members: members{"self": active, receiverOfLow: active, "leaver": peer(member.Draining, low, high)},
+		records: records{low: {Holder: "leaver"}, high: {Holder: "leaver"}},
+		targets: targets{low: receiverOfLow, high: "self"},
+
+		receiversTakeTurns: true,
+	}
+	change(&s)
+	return s
+}
+
+// turnCases are about receivers that load one after another.
+var turnCases = map[string]planCase{
+	"an earlier name is loading": {
+		reason: "Both shards are being served, so there is time to spare the API server.",
+		given:  leaving("other", func(*snapshot) {}),
+		want:   steps{low: {}, high: {}},
+	},
+	"a later name is loading": {
+		reason: "Somebody has to go first.",
+		given:  leaving("third", func(*snapshot) {}),
+		want:   steps{low: {}, high: {load: true}},
+	},
+	"the earlier name has loaded": {
+		reason: "It is this member's turn.",
+		given:  leaving("other", func(s *snapshot) { s.members["other"] = peer(member.Active, low) }),
+		want:   steps{low: {}, high: {load: true}},
+	},
+	"the load has begun": {
+		reason: "To give it up would waste it.",
+		given:  leaving("other", func(s *snapshot) { s.begun = flags{high: true} }),
+		want:   steps{low: {}, high: {load: true}},
+	},
+	"the turns have taken too long": {
+		reason: "A receiver that is stuck holds up the others only for a while.",
+		given:  leaving("other", func(s *snapshot) { s.receiversTakeTurns = false }),
+		want:   steps{low: {}, high: {load: true}},
+	},
+	"the holder serves nothing": {
+		reason: "In a cold start, edits wait for the load.",
+		given:  leaving("other", func(s *snapshot) { s.members["leaver"] = active }),
+		want:   steps{low: {}, high: {load: true}},
+	},
+	"the holder is cut off": {
+		reason: "Its server's work waits for the load.",
+		given: leaving("other", func(s *snapshot) {
+			aside := s.members["leaver"]
+			aside.Aside = true
+			s.members["leaver"] = aside
+		}),
+		want: steps{low: {}, high: {load: true}},
 	},
 }

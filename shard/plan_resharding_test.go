@@ -18,6 +18,42 @@ var reshardingCases = map[string]planCase{
 			whole: {load: true, work: keepWork},
 		},
 	},
+	"a new range is loaded and has no Lease": {
+		reason: "Nothing holds its slots, so its Lease may have been deleted under a holder that is still at work.",
+		given: snapshot{
+			members: members{"self": active, "other": peer(member.Active, low)},
+			records: records{whole: {}, high: {Holder: "other"}},
+			targets: targets{low: "self", high: "other"},
+		},
+		want: steps{low: {load: true, lease: replaceLease, holder: "self"}, high: {}, whole: {}},
+	},
+	"a new range is loaded before it has a Lease": {
+		reason: "The old range is held, so nobody can be at work on the new one.",
+		given: snapshot{
+			members: members{"self": active, "other": peer(member.Active, low)},
+			records: records{whole: {Holder: "other"}, high: {Holder: "other"}},
+			targets: targets{low: "self", high: "other"},
+		},
+		want: steps{low: {load: true, lease: writeLease, holder: "self"}, high: {}, whole: {}},
+	},
+	"another range is loaded and has no Lease": {
+		reason: "Its holder may still be at work on these slots.",
+		given: snapshot{
+			members: members{"self": peer(member.Active, whole), "other": peer(member.Active, low)},
+			records: records{whole: {Holder: "self"}, high: {}},
+			targets: targets{whole: "self"},
+		},
+		want: steps{whole: {load: true, work: keepWork}, high: {}},
+	},
+	"the load is not announced yet": {
+		reason: "If the Lease were deleted now, nothing would show a new member that there is work on it.",
+		given: snapshot{
+			members: members{"self": active, "other": active},
+			records: records{whole: {}, low: {Holder: "self"}, high: {Holder: "other"}},
+			targets: targets{low: "self", high: "other"},
+		},
+		want: steps{low: {load: true, work: keepWork}, high: {}, whole: {}},
+	},
 	"a new range is not loaded": {
 		reason: "The old range is served until every new range could start.",
 		given: snapshot{
@@ -83,7 +119,7 @@ var reshardingCases = map[string]planCase{
 	"old range's holder evicted": {
 		reason: "The holder has stopped, so the new range starts and the old Lease is freed.",
 		given: snapshot{
-			members: members{"self": active, "other": active, "third": gone},
+			members: members{"self": peer(member.Active, low), "other": active, "third": gone},
 			records: records{whole: {Holder: "third"}, low: {Holder: "self"}, high: {Holder: "other"}},
 			targets: targets{low: "self", high: "other"},
 		},
@@ -101,7 +137,7 @@ var reshardingCases = map[string]planCase{
 	"old range free but unconfirmed": {
 		reason: "An unanswered write may still land, so the Lease is written again and not deleted.",
 		given: snapshot{
-			members:         members{"self": active, "other": active},
+			members:         members{"self": peer(member.Active, low), "other": active},
 			records:         records{whole: {Unconfirmed: true}, low: {Holder: "self"}, high: {Holder: "other"}},
 			targets:         targets{low: "self", high: "other"},
 			unheldPastLease: flags{whole: true},
@@ -111,7 +147,7 @@ var reshardingCases = map[string]planCase{
 	"old range just freed": {
 		reason: "The new range starts. The old Lease stays until every member has seen that it is free.",
 		given: snapshot{
-			members: members{"self": active, "other": active},
+			members: members{"self": peer(member.Active, low), "other": active},
 			records: records{whole: {}, low: {Holder: "self"}, high: {Holder: "other"}},
 			targets: targets{low: "self", high: "other"},
 		},
@@ -120,7 +156,7 @@ var reshardingCases = map[string]planCase{
 	"old range long free": {
 		reason: "Every member has seen that the Lease is free, so it is deleted.",
 		given: snapshot{
-			members:         members{"self": active, "other": active},
+			members:         members{"self": peer(member.Active, low), "other": active},
 			records:         records{whole: {}, low: {Holder: "self"}, high: {Holder: "other"}},
 			targets:         targets{low: "self", high: "other"},
 			unheldPastLease: flags{whole: true},
@@ -140,7 +176,7 @@ var reshardingCases = map[string]planCase{
 	"old range long free, a new Lease missing": {
 		reason: "Deleting the old Lease would leave a gap that looks like a deletion by hand.",
 		given: snapshot{
-			members:         members{"self": active, "other": active},
+			members:         members{"self": peer(member.Active, low), "other": active},
 			records:         records{whole: {}, low: {Holder: "self"}},
 			targets:         targets{low: "self", high: "other"},
 			unheldPastLease: flags{whole: true},

@@ -50,7 +50,7 @@ var (
 
 func TestPlan(t *testing.T) {
 	for group, cases := range map[string]map[string]planCase{
-		"own": ownShardCases, "other": otherShardCases, "loading": loadingCases, "resharding": reshardingCases,
+		"own": ownShardCases, "other": otherShardCases, "loading": loadingCases, "turns": turnCases, "resharding": reshardingCases,
 	} {
 		for name, tc := range cases {
 			t.Run(group+"/"+name, func(t *testing.T) {

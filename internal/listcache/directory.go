@@ -108,7 +108,7 @@ func (d *directory[T]) search(ctx context.Context, l Lists, id int64, from listi
 	if d.items == nil {
 		singles, pages := from.singles()*l.replicas(), l.source(l.Part)
 		if d.length == 0 && singles > PageCost {
-			d.expires = time.Now().Add(lifetime(l.Period))
+			d.expires = time.Now().Add(Lifetime(l.Period))
 			if d.length, err = from.count(pages.api, ctx); err != nil {
 				return item, err
 			}
@@ -129,7 +129,7 @@ func (d *directory[T]) search(ctx context.Context, l Lists, id int64, from listi
 		slices.SortFunc(all, func(a, b T) int { return cmp.Compare(from.id(a), from.id(b)) })
 		d.items, d.size, d.length = all, forgejo.Size(all), len(all)
 		l.Cache.directorySize.Add(int64(d.size))
-		d.readAt, d.expires = pages.readAt, pages.readAt.Add(lifetime(l.Period))
+		d.readAt, d.expires = pages.readAt, pages.readAt.Add(Lifetime(l.Period))
 	}
 	i, found := slices.BinarySearchFunc(d.items, id, func(each T, id int64) int { return cmp.Compare(from.id(each), id) })
 	if !found {

@@ -75,7 +75,7 @@ func (l Lists) TeamsOf(ctx context.Context, org *v1alpha1.Parent, repo int64) ([
 	}
 	if !r.isFinished() || r.aborted {
 		l.Cache.links.owe(r, repo, l.Period)
-		return nil, Unfinished{max(time.Since(r.began), lifetime(l.Period)/16)}
+		return nil, Unfinished{max(time.Since(r.began), Lifetime(l.Period)/16)}
 	}
 	if r.teams == nil {
 		return nil, problem.ErrAbsent
@@ -108,7 +108,7 @@ func (all *linkReadings) take(org, repo int64, period time.Duration) (_ *linkRea
 	if r := owed.linkReading; now.Before(owed.until) && r.isFinished() && !r.aborted && r.org == org {
 		return r, false
 	}
-	if r := all.byOrg[org]; r != nil && (!r.isFinished() || !r.aborted && now.Sub(r.readAt) < lifetime(period)) {
+	if r := all.byOrg[org]; r != nil && (!r.isFinished() || !r.aborted && now.Sub(r.readAt) < Lifetime(period)) {
 		return r, false
 	}
 	maps.DeleteFunc(all.byOrg, func(_ int64, r *linkReading) bool { return r.isFinished() && now.Sub(r.readAt) > period })

@@ -58,9 +58,9 @@ func New() *Cache {
 	}
 }
 
-// lifetime is a small part of the resync period, but long enough for the objects on a page
+// Lifetime is for how long a reading serves: a small part of the resync period, but long enough for the objects on a page
 // to get through a queue. Otherwise a backlog would make itself worse.
-func lifetime(period time.Duration) time.Duration {
+func Lifetime(period time.Duration) time.Duration {
 	return max(period/8, min(period/2, 10*time.Second))
 }
 
@@ -104,7 +104,7 @@ func guarded[T any](ctx context.Context, g *guard, period time.Duration, find fu
 		return found, err
 	}
 	defer g.release()
-	stale := time.Now().Add(-lifetime(period))
+	stale := time.Now().Add(-Lifetime(period))
 	if g.failedAt.After(stale) {
 		return found, problem.ErrAbsent
 	}
@@ -132,7 +132,7 @@ type Lists struct {
 // ForSiblings returns a client whose replies also serve the other resyncs that fall due with this one. It sends no write.
 func (l Lists) ForSiblings() *forgejo.Client {
 	return l.API.ReadingThrough(func(ctx context.Context, read forgejo.Read) (forgejo.Reply, error) {
-		reading, err := l.Cache.siblings.Get(ctx, read.Path+" "+read.Sudo, lifetime(l.Period), read.Send)
+		reading, err := l.Cache.siblings.Get(ctx, read.Path+" "+read.Sudo, Lifetime(l.Period), read.Send)
 		return reading.Reply, err
 	})
 }
@@ -146,7 +146,7 @@ func (l Lists) Repository(ctx context.Context, id int64) (forgejo.Repository, er
 		// The checks of the first part may be waiting for this page too.
 		from := l.source(resource.Settings)
 		p.items, total, err = from.api.RepositoryPage(ratelimit.WithRank(forAll(ctx), 0), number)
-		p.readAt, p.expires = from.readAt, from.readAt.Add(lifetime(l.Period))
+		p.readAt, p.expires = from.readAt, from.readAt.Add(Lifetime(l.Period))
 		return p, total, err
 	}
 	return guarded(ctx, &l.Cache.repositoryGuard, l.Period, func(stale time.Time) (forgejo.Repository, error) {

@@ -37,7 +37,7 @@ type source struct {
 func (l Lists) source(part string) *source {
 	s := &source{api: l.API, readAt: time.Now()}
 	if l.replicas() > 1 {
-		page := PageRequest{Instance: l.Instance, Server: l.API.URL, Kind: l.Kind, Part: part, MaxAge: lifetime(l.Period)}
+		page := PageRequest{Instance: l.Instance, Server: l.API.URL, Kind: l.Kind, Part: part, MaxAge: Lifetime(l.Period)}
 		s.api = l.API.ReadingThrough(func(ctx context.Context, read forgejo.Read) (forgejo.Reply, error) {
 			page.Path = read.Path
 			reading, err := l.Peers.Read(ctx, page, read.Send)

@@ -1,5 +1,6 @@
 # Loads that the planner was not fitted to. Each trial prints its predictions beside what was measured.
 
+# The pages take longer than the period. The planner's estimate of how many are then read at once was fitted to this load.
 name: many small replicas
 objects: 24000
 tenants: 12
@@ -11,6 +12,17 @@ qps: 400
 burst: 200
 resyncPeriod: 50s
 duration: 25s
+---
+name: slow pages
+objects: 12000
+tenants: 3
+replicas: 6
+latency: 100ms
+editsPerSecond: 2
+qps: 200
+resyncPeriod: 40s
+warmup: 10s
+duration: 30s
 ---
 name: every kind
 objects: 900

@@ -3,9 +3,11 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
 )
 
 type lease = coordinationv1.Lease
@@ -31,6 +34,8 @@ type store struct {
 	watchers map[chan watch.Event]bool
 	history  map[string]time.Duration
 	lists    atomic.Int64
+	// journal has every change, for the report of a failure.
+	journal []change
 }
 
 func (s *store) put(l *lease, create bool) (*lease, error) {
@@ -74,7 +79,28 @@ func (s *store) remove(name string, p *metav1.Preconditions) (*lease, error) {
 	return old, nil
 }
 
+type change struct {
+	at    time.Time
+	event watch.EventType
+	*lease
+}
+
+// latestChanges describes the last minute's changes of members' and shards' Leases.
+func (s *store) latestChanges() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var text strings.Builder
+	for _, c := range s.journal {
+		if a := c.Annotations; time.Since(c.at) < time.Minute && c.Labels["forgefleet.io/lease"] != "budget" {
+			fmt.Fprintf(&text, "%s ago: %s %s %s holder=%s state=%s revision=%s wait=%s duration=%s\n", time.Since(c.at), c.event, c.Name, c.UID,
+				ptr.Deref(c.Spec.HolderIdentity, ""), a["forgefleet.io/state"], a["forgefleet.io/revision"], a["forgefleet.io/wait"], a["forgefleet.io/lease-duration"])
+		}
+	}
+	return text.String()
+}
+
 func (s *store) notify(event watch.EventType, l *lease) {
+	s.journal = append(s.journal, change{time.Now(), event, l})
 	for w := range s.watchers {
 		select {
 		case w <- watch.Event{Type: event, Object: l}:

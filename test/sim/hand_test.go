@@ -74,3 +74,19 @@ func TestMemberThatCannotListGivesUpItsShards(t *testing.T) {
 		w.await("it to rejoin", 20*time.Second, w.settled)
 	})
 }
+
+// The old ranges' Leases still cover the slots, so the missing Lease looks like one that is yet to be made.
+func TestLeaseDeletedJustAfterReshardingIsWaitedOut(t *testing.T) {
+	simulate(t, 1, func(w *world) {
+		w.startSettled(1)
+		w.reshard(1)
+		w.await("the new range to be served", 5*time.Second, w.allServed)
+		w.procs[0].cutOff.Store(true)
+		if _, err := w.store.remove("sim-shard-000-255", nil); err != nil {
+			w.t.Fatal(err)
+		}
+		w.start(member.Options{})
+		w.run(defaults.LeaseDuration)
+		w.await("a takeover", defaults.LeaseDuration, w.allServed)
+	})
+}

@@ -250,8 +250,9 @@ func (w *world) holders() map[ring.Shard]*process {
 			continue
 		}
 		for other, p := range holders {
-			if other.Overlaps(h.shard) {
-				w.t.Errorf("two holders: %s may work on %v while %s may work on %v", h.proc.member.View().Self, h.shard, p.member.View().Self, other)
+			if other.Overlaps(h.shard) && !w.t.Failed() {
+				w.t.Errorf("two holders: %s may work on %v while %s may work on %v, after\n%s",
+					h.proc.member.View().Self, h.shard, p.member.View().Self, other, w.store.latestChanges())
 			}
 		}
 		holders[h.shard] = h.proc

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/pool"
 	"github.com/forgefleet/forgefleet/internal/resource"
@@ -24,7 +25,9 @@ const (
 	// decodeSeconds is for a list page.
 	decodeSeconds = 0.005
 	// These make a replica's RSS, the collector's slack included.
-	baseMiB, shardMiB, objectMiB = 52, 0.1, 0.0056
+	baseMiB, shardMiB, objectMiB, pageMiB = 58, 0.1, 0.0056, 0.12
+	// mostPages is how many a replica's bound on their memory lets it keep.
+	mostPages = 500
 )
 
 // A Forecast is a fleet's steady state.
@@ -50,7 +53,7 @@ func Predict(p Load, s scenario.Settings, page time.Duration) (f Forecast) {
 	f.PartQPS = p.partDemands(paged)
 	resync := p.resyncDemand(paged)
 
-	if f.MemoryMiB = memory(p.Population, replicas, s.Shards); mean > 0 {
+	if f.MemoryMiB = memory(p.Population, s, replicas); mean > 0 {
 		workers := float64(replicas*usableWorkers(s.Workers, p.Tenants)) / (mean*s.Latency.Seconds() + workSeconds)
 		capacity := min(workers, (s.QPS-min(resync, s.QPS/10))/mean, float64(replicas)*s.KubeQPS)
 		if f.EditsPerSecond = min(s.EditsPerSecond, capacity); s.EditsPerSecond > 0 && s.EditsPerSecond < busiest*capacity {
@@ -77,8 +80,8 @@ func usableWorkers(workers, tenants int) int {
 	return max(workers-spare, min(workers, tenants*spare))
 }
 
-func memory(p scenario.Population, replicas, shards int) float64 {
-	share, objects := math.Ceil(float64(shards)/float64(replicas))/float64(shards), 0.0
+func memory(p scenario.Population, s scenario.Settings, replicas int) float64 {
+	share, objects := math.Ceil(float64(s.Shards)/float64(replicas))/float64(s.Shards), 0.0
 	for kind, n := range p.Resources() {
 		if kind == scenario.Organization || kind == scenario.User || kind == scenario.Team {
 			objects += float64(n) // Every replica caches them.
@@ -86,7 +89,9 @@ func memory(p scenario.Population, replicas, shards int) float64 {
 			objects += float64(n) * share
 		}
 	}
-	return baseMiB + shardMiB*share*float64(shards) + objectMiB*objects
+	period := s.Period(resource.Settings)
+	pages := float64(p.Repositories()) / forgejo.PageSize * listcache.Lifetime(period).Seconds() / period.Seconds()
+	return baseMiB + shardMiB*share*float64(s.Shards) + objectMiB*objects + pageMiB*min(pages, mostPages)
 }
 
 // Compare sets a trial against its forecast, if it is of a steady fleet whose settings are all known. So is only a

@@ -53,7 +53,7 @@ func Recommend(p Load, load scenario.Settings, page time.Duration) (Plan, error)
 	survivors := float64(s.Replicas - 1)
 	s.Workers = max(s.Workers, ceil(2*((edits+resync)*s.Latency.Seconds()+s.EditsPerSecond*workSeconds)/survivors))
 	s.KubeQPS = max(s.KubeQPS, math.Ceil(2*s.EditsPerSecond/survivors))
-	s.MemoryMiB = 64 * ceil(memory(p.Population, s.Replicas-1, s.Shards)/busiest/64)
+	s.MemoryMiB = 64 * ceil(memory(p.Population, s, s.Replicas-1)/busiest/64)
 	f := Predict(p, s, page)
 	return Plan{Settings: s, MemoryRequestMiB: 16 * ceil(f.MemoryMiB/16), Forecast: f}, nil
 }
