@@ -1,4 +1,4 @@
-# Loads that the planner was not fitted to. Each trial prints its predictions beside what was measured.
+# Loads that the planner was not fitted to, but for the first. Each trial prints its predictions beside what was measured.
 
 # The pages take longer than the period. The planner's estimate of how many are then read at once was fitted to this load.
 name: many small replicas

@@ -11,7 +11,7 @@ duration: 25s
 timeout: 10s
 trials:
   - {name: idle, resyncPeriod: 10000h}
-  - {name: rollout, resyncPeriod: 10000h, fault: rollout, warmup: 0s}
+  - {name: rollout, resyncPeriod: 10000h, fault: rollout, warmup: 0s, duration: 70s}
   - {name: kill, resyncPeriod: 10000h, qps: 500, fault: kill, warmup: 1s, duration: 14s}
   - {name: saturated}
   - {name: (c) priority, operator: priority, replicas: 1, workers: 2}

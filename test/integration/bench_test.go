@@ -176,8 +176,8 @@ func (b *bench) lending() {
 	b.Logf("with all demand on one replica and qps 50, the requests in each second were %v", perSecond)
 }
 
-// A period takes 200 pages, so one of 0.4 s asks for ten times the whole budget.
-const overloaded = "400ms"
+// A period takes 200 pages, so the shortest that is allowed asks for four times the whole budget.
+const overloaded = "1s"
 
 // overloadWithMoves replaces one replica after another, and then kills one. The gaps come
 // from the replicas' logs of each verification, so they span the moves.
