@@ -35,7 +35,7 @@ func newSharedWatch(k *kind, source listSource, caches []*shardCache) *cache.Ref
 			changes, err := source.WatchWithContext(ctx, opts)
 			if err != nil && ctx.Err() != nil {
 				// The shards have changed again, which the reflector would log as an error.
-				return watch.NewProxyWatcher(nil), nil
+				changes, err = watch.NewProxyWatcher(nil), nil
 			}
 			return changes, err
 		},

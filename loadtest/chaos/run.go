@@ -130,6 +130,10 @@ func (r *run) rest(ctx context.Context) error {
 	if err := r.awaitRound(ctx); err != nil {
 		return err
 	}
+	// The parts are stretched unevenly, so a round of requests can pass by a webhook whose Secret has changed.
+	if err := r.AwaitVerified(ctx); err != nil {
+		return err
+	}
 	from := time.Now()
 	err := r.awaitRound(ctx)
 	r.With(func(h *history.History) { h.Rests = append(h.Rests, history.Span{From: from, To: time.Now()}) })

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
@@ -34,6 +35,36 @@ func (f Footprint) String() string {
 	return fmt.Sprintf("%d goroutines, %d KiB of heap, %d watches and %d series", f.Goroutines, f.Heap>>10, f.Watches, len(f.Series))
 }
 
+func (p *Pod) scrape(ctx context.Context) (map[string]*dto.MetricFamily, error) {
+	text, err := testenv.Get(ctx, "http://"+p.metrics+"/metrics")
+	if err != nil {
+		return nil, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	return parser.TextToMetricFamilies(bytes.NewReader(text))
+}
+
+// AwaitVerified waits until every part of every ready object has been checked anew.
+func (w *World) AwaitVerified(ctx context.Context) error {
+	began := time.Now()
+	for _, p := range w.Pods {
+		err := Persist(ctx, func() error {
+			waited := time.Since(began).Seconds()
+			families, err := p.scrape(ctx)
+			for _, series := range families["forgefleet_part_verification_age_seconds"].GetMetric() {
+				if age := series.GetGauge().GetValue(); age > waited {
+					return fmt.Errorf("an object has not been verified for %.0f s", age)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Footprint measures the pod's process after collecting its garbage.
 func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 	// What waits in a sync.Pool outlives one collection.
@@ -45,12 +76,7 @@ func (p *Pod) Footprint(ctx context.Context) (f Footprint, _ error) {
 			return f, cmp.Or(err, errScan)
 		}
 	}
-	text, err := testenv.Get(ctx, "http://"+p.metrics+"/metrics")
-	if err != nil {
-		return f, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	families, err := p.scrape(ctx)
 	for name, family := range families {
 		for _, series := range family.GetMetric() {
 			id := []string{name}
