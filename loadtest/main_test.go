@@ -106,6 +106,18 @@ func TestPlanTakesTheMixFromManifests(t *testing.T) {
 	}
 }
 
+func TestPlanKeepsTheInstancesPeriodsUnlessGivenOthers(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "all.yaml")
+	check(t, os.WriteFile(file, []byte(`{"apiVersion": "forgefleet.io/v1alpha1", "kind": "ForgejoUser", "metadata": {"name": "ada"}}
+---
+{"apiVersion": "forgefleet.io/v1alpha1", "kind": "ForgejoInstance", "metadata": {"name": "default"}, "spec": {"url": "https://git.example.com",
+	"tokenSecretRef": {"namespace": "forgefleet", "name": "admin"}, "resyncPeriod": "1m", "resyncPeriods": {"settings": "45s"}}}`), 0o600))
+	values, err := loadtest(t, "plan", "-f", file, "--edits-per-second", "1", "--resync-period", "30m")
+	if check(t, err); !strings.Contains(values, `"resyncPeriod":"30m0s","resyncPeriods":{"settings":"45s","access":null`) {
+		t.Errorf("got\n%s", values)
+	}
+}
+
 func TestPlanIsValuesForTheChart(t *testing.T) {
 	values, err := loadtest(t, "plan", "--objects", "200000", "--quota", "400", "--latency", "1s", "--edits-per-second", "50", "--page-latency", "1s", "--resync-period", "2h")
 	check(t, err)

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/loadtest/internal/planner"
 	"github.com/forgefleet/forgefleet/loadtest/internal/scenario"
@@ -38,7 +43,11 @@ func newPlan() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			load, inputs := planner.Load{Population: s.Population}, describeInputs(cmd.Flags(), census)
+			kept, err := keepPeriods(cmd.Flags(), census)
+			if err != nil {
+				return err
+			}
+			load, inputs := planner.Load{Population: s.Population}, describeInputs(cmd.Flags(), census)+kept
 			if census != nil {
 				load = census.Load
 			}
@@ -66,6 +75,30 @@ func newPlan() *cobra.Command {
 	source.addFlags(flags)
 	flags.SortFlags = false
 	return cmd
+}
+
+// keepPeriods gives the flags that were left out the periods of the counted instance, and returns a comment on that.
+func keepPeriods(flags *pflag.FlagSet, census *planner.Census) (comment string, _ error) {
+	if census == nil || census.Instance == nil {
+		return "", nil
+	}
+	parts := ptr.Deref(census.Instance.ResyncPeriods, v1alpha1.ResyncPeriods{})
+	periods := map[string]*metav1.Duration{
+		"resync-period": census.Instance.ResyncPeriod, "settings-period": parts.Settings, "access-period": parts.Access,
+		"protections-period": parts.Protections, "attached-period": parts.Attached,
+	}
+	for _, name := range slices.Sorted(maps.Keys(periods)) {
+		if period := periods[name]; period != nil && period.Duration > 0 && !flags.Changed(name) {
+			if err := flags.Set(name, period.Duration.String()); err != nil {
+				return "", err
+			}
+			comment += fmt.Sprintf(" --%s %s", name, period.Duration)
+		}
+	}
+	if comment != "" {
+		comment = "# As the ForgejoInstance default has them:" + comment + "\n"
+	}
+	return comment, nil
 }
 
 // describeInputs returns comments on those that the user has not given. The census may be nil.

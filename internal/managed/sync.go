@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
@@ -105,11 +106,20 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 		// The differences may well follow from what is missing.
 		return pending
 	}
+	if slices.ContainsFunc(f.latest, f.appearedMeanwhile) {
+		return problem.Transient(v1alpha1.ReasonConflict, "somebody else changed %s while the %s was being changed; this is retried", f.latest, f.kind.Noun)
+	}
 	hint := f.latest.Hint()
 	if hint != "" {
 		hint = " (" + hint + ")"
 	}
 	return problem.Stalled(v1alpha1.ReasonNotApplied, "the server accepted the change but did not apply %s; choose a value that it can take, or leave the field out%s", f.latest, hint)
+}
+
+// appearedMeanwhile reports whether the item is an unwanted entry of a list, which the first comparison did not see.
+func (f *flow) appearedMeanwhile(item diff.Item) bool {
+	seen := func(first diff.Item) bool { return first.Field == item.Field && strings.EqualFold(first.Entry, item.Entry) }
+	return item.Differs && item.Listed && item.Wants == nil && !slices.ContainsFunc(f.found, seen)
 }
 
 func (f *flow) onUpToDate(ctx context.Context, object Object) error {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
@@ -126,5 +127,24 @@ func TestArchiveIsNotOpenedAgainForWhatTheServerIgnores(t *testing.T) {
 		g.ByHand(http.MethodPatch, guardedPath, "archived: true")
 		g.resync(v1alpha1.ReasonNotApplied)
 		g.expectRules("main")
+	})
+}
+
+func TestWhatSomebodyAddsToANewRepositoryIsRemovedAtOnce(t *testing.T) {
+	bench.Run(t, func(b *bench.Bench) {
+		b.AddReady("Organization", "a/acme", "")
+		b.Intercept = func(r bench.Request, serve func() *http.Response) (*http.Response, error) {
+			resp := serve()
+			if r.String() == "POST /orgs/acme/repos" {
+				b.ByHand(http.MethodPost, "/repos/acme/site/branch_protections", "rule_name: '**', enable_push: true")
+			}
+			return resp, nil
+		}
+		repo := b.Add("Repository", "a/site", "organizationRef: {name: acme}, branchProtections: [{ruleName: main}]")
+		b.Settle()
+		time.Sleep(5 * time.Second)
+		b.Settle()
+		b.Expect(repo, v1alpha1.ReasonReady)
+		b.ExpectLength("/repos/acme/site/branch_protections", 1)
 	})
 }

@@ -15,12 +15,15 @@ import (
 // A Census makes a [Load] of real resources.
 type Census struct {
 	Load
+	// Instance is the spec of the one named default, which a plan's command patches, or nil.
+	Instance *v1alpha1.ForgejoInstanceSpec
+
 	namespaces, counted sets.Set[string]
 }
 
 // NewCensus returns an empty one.
 func NewCensus() *Census {
-	return &Census{Load{scenario.Population{Backend: scenario.Simulated, Mix: scenario.Mix{}}, map[string]float64{}}, sets.New[string](), sets.New[string]()}
+	return &Census{Load{scenario.Population{Backend: scenario.Simulated, Mix: scenario.Mix{}}, map[string]float64{}}, nil, sets.New[string](), sets.New[string]()}
 }
 
 // Count adds a resource of the named kind, unless that stands for nothing on a server or has been counted.
@@ -30,6 +33,9 @@ func (c *Census) Count(kindName string, obj client.Object) {
 		return
 	}
 	c.counted.Insert(name)
+	if instance, ok := obj.(*v1alpha1.ForgejoInstance); ok && instance.Name == "default" {
+		c.Instance = &instance.Spec
+	}
 	for _, kind := range scenario.Kinds() {
 		if !strings.EqualFold(kindName, "Forgejo"+string(kind)) {
 			continue

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -35,13 +36,17 @@ func Recommend(p Load, load scenario.Settings, page time.Duration) (Plan, error)
 	perEdit, _ := editCost(p.Population)
 	edits := s.EditsPerSecond * perEdit
 	s.Replicas = min(ring.Slots/shardsPerReplica, max(leastReplicas, ceil(float64(p.Size())/objectsPerReplica), 1+ceil(s.EditsPerSecond/editsPerReplica)))
+	var slowPages, smallQuota error
+	if least := pageTime(p, page).Seconds() / busiest; s.Period(resource.Settings).Seconds() < least {
+		slowPages = fmt.Errorf("a replica reads one list page at a time, and at %s each they do not fit into %s; it takes a resync period of %s for settings",
+			page, s.Period(resource.Settings), time.Duration(ceil(least/60))*time.Minute)
+	}
 	resync := p.resyncDemand(s)
 	if edits+resync > busiest*quota {
-		return Plan{}, shortfall(quota, edits, resync, s)
+		smallQuota = shortfall(quota, edits, resync, s)
 	}
-	if least := pageTime(p, page).Seconds() / busiest; s.Period(resource.Settings).Seconds() < least {
-		return Plan{}, fmt.Errorf("a replica reads one list page at a time, and at %s each they do not fit into %s; it takes a resync period of %s for settings",
-			page, s.Period(resource.Settings), time.Duration(ceil(least/60))*time.Minute)
+	if err := errors.Join(slowPages, smallQuota); err != nil {
+		return Plan{}, err
 	}
 	for s.Shards < ring.Slots && (s.Shards < shardsPerReplica*s.Replicas || p.Size() > objectsPerShard*s.Shards) {
 		s.Shards *= 2
@@ -62,6 +67,9 @@ func ceil(value float64) int { return int(math.Ceil(value)) }
 
 func shortfall(quota, edits, resync float64, s scenario.Settings) error {
 	wayOut := "fewer edits"
+	if resync > busiest*quota {
+		wayOut = "both fewer edits and longer periods"
+	}
 	if left := busiest*quota - edits; left > 0.1 {
 		// The instance's checks do not thin out with the period.
 		wayOut = fmt.Sprint("a resync period of ", time.Duration(ceil(s.ResyncPeriod.Minutes()*resync/(left-0.1)))*time.Minute)

@@ -36,7 +36,7 @@ resources:
   requests: {memory: %dMi}
   limits: {memory: %dMi}
 # The budget is set on the server's ForgejoInstance:
-#   kubectl patch forgejoinstance default --type merge -p '{"spec":{"rateLimit":{"qps":%g,"burst":%d,"resyncPercent":%d},"resyncPeriods":{%s}}}'
+#   kubectl patch forgejoinstance default --type merge -p '{"spec":{"rateLimit":{"qps":%g,"burst":%d,"resyncPercent":%d},"resyncPeriod":%q,"resyncPeriods":{%s}}}'
 `, f.EditQPS, f.ResyncQPS, strings.Join(parts, ", "), remark, p.Shards, p.Replicas, p.Workers, p.ResyncPeriod, p.KubeQPS, 2*p.KubeQPS,
-		p.MemoryRequestMiB, p.MemoryMiB, p.QPS, p.Burst, p.ResyncPercent, strings.Join(periods, ","))
+		p.MemoryRequestMiB, p.MemoryMiB, p.QPS, p.Burst, p.ResyncPercent, p.ResyncPeriod.Duration, strings.Join(periods, ","))
 }
