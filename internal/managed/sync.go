@@ -118,7 +118,9 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 
 // appearedMeanwhile reports whether the item is an unwanted entry of a list, which the first comparison did not see.
 func (f *flow) appearedMeanwhile(item diff.Item) bool {
-	seen := func(first diff.Item) bool { return first.Field == item.Field && strings.EqualFold(first.Entry, item.Entry) }
+	seen := func(first diff.Item) bool {
+		return first.Field == item.Field && strings.EqualFold(first.Entry, item.Entry)
+	}
 	return item.Differs && item.Listed && item.Wants == nil && !slices.ContainsFunc(f.found, seen)
 }
 

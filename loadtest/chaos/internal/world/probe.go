@@ -49,6 +49,9 @@ func (w *World) AwaitVerified(ctx context.Context) error {
 	began := time.Now()
 	for _, p := range w.Pods {
 		err := Persist(ctx, func() error {
+			if p.Replica() == nil {
+				return nil
+			}
 			waited := time.Since(began).Seconds()
 			families, err := p.scrape(ctx)
 			for _, series := range families["forgefleet_part_verification_age_seconds"].GetMetric() {
