@@ -83,17 +83,14 @@ func TestCheckerObjectsWithout(t *testing.T) {
 		promise check.Promise
 		says    string
 	}{
-		"ownership-check": {func(ctx context.Context, r *run) error {
-			holders, err := r.Level(ctx)
-			if err != nil {
-				return err
+		"ownership-check": {func(ctx context.Context, r *run) (err error) {
+			// The pod keeps the shards and the grant that it had at the cut, and at a bad moment those let it send nothing.
+			for range 4 {
+				if err = r.cutOffUntilTwoOwners(ctx); err == nil {
+					break
+				}
 			}
-			defer r.cutOffFromLeases(r.Pods[0])()
-			if _, err := r.AwaitLevel(ctx, len(holders), r.Pods[1].Replica(), r.Pods[2].Replica()); err != nil {
-				return err
-			}
-			// The pod keeps the grant that it had at the cut. If it had lent its share, that is a request every few seconds.
-			return r.awaitVerdict(ctx, func(v check.Verdict) bool { return slices.Contains(v.Broken(), check.OneOwner) })
+			return err
 		}, check.OneOwner, "which it did not hold"},
 		"ledger": {func(ctx context.Context, r *run) error {
 			return r.throttled(ctx, func() error { return cmp.Or(r.load.EditAll(ctx), r.load.EditAll(ctx), r.awaitRound(ctx)) })
@@ -128,6 +125,20 @@ func TestCheckerObjectsWithout(t *testing.T) {
 			t.Logf("%d violations, such as %s: %s", len(o.Violations), c.promise, o.Violations[i].What)
 		})
 	}
+}
+
+func (r *run) cutOffUntilTwoOwners(ctx context.Context) error {
+	holders, err := r.Level(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.cutOffFromLeases(r.Pods[0])()
+	if _, err := r.AwaitLevel(ctx, len(holders), r.Pods[1].Replica(), r.Pods[2].Replica()); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 40*time.Second)
+	defer cancel()
+	return r.awaitVerdict(ctx, func(v check.Verdict) bool { return slices.Contains(v.Broken(), check.OneOwner) })
 }
 
 // awaitVerdict waits until the checker says so of the history so far.
