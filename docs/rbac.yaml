@@ -26,10 +26,12 @@ rules:
       - forgejoactionssecrets
       - forgejoactionsvariables
       - forgejodeploykeys
+      - forgejogpgkeys
       - forgejooauth2applications
       - forgejoorganizations
       - forgejopushmirrors
       - forgejorepositories
+      - forgejorunners
       - forgejoteams
       - forgejouserkeys
       - forgejousers
@@ -44,10 +46,12 @@ rules:
       - forgejoactionssecrets/status
       - forgejoactionsvariables/status
       - forgejodeploykeys/status
+      - forgejogpgkeys/status
       - forgejooauth2applications/status
       - forgejoorganizations/status
       - forgejopushmirrors/status
       - forgejorepositories/status
+      - forgejorunners/status
       - forgejoteams/status
       - forgejouserkeys/status
       - forgejousers/status
@@ -67,10 +71,12 @@ rules:
       - forgejoactionssecrets.forgefleet.io
       - forgejoactionsvariables.forgefleet.io
       - forgejodeploykeys.forgefleet.io
+      - forgejogpgkeys.forgefleet.io
       - forgejooauth2applications.forgefleet.io
       - forgejoorganizations.forgefleet.io
       - forgejopushmirrors.forgefleet.io
       - forgejorepositories.forgefleet.io
+      - forgejorunners.forgefleet.io
       - forgejoteams.forgefleet.io
       - forgejouserkeys.forgefleet.io
       - forgejousers.forgefleet.io

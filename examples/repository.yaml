@@ -12,3 +12,16 @@ spec:
   init:
     license: MIT
     gitignores: [Node]
+  labels:
+    - {name: bug, color: "d73a4a", description: Something does not work}
+    - {name: idea, color: "0e8a16", renamedFrom: enhancement}
+  files:
+    - path: .forgejo/CODEOWNERS
+      content: |
+        .* @ada
+    - path: renovate.json
+      policy: Create
+      content: |
+        {"extends": ["config:recommended"]}
+  # A key that somebody adds by hand is reported, and the resource is not ready.
+  exclusive: [ForgejoDeployKey]

@@ -67,6 +67,7 @@ type ActionsStatus struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.status.parent.id`
 // +kubebuilder:selectablefield:JSONPath=`.spec.valueSecretRef.name`
 // +kubebuilder:selectablefield:JSONPath=`.status.intent.key`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
@@ -102,6 +103,7 @@ type ForgejoActionsSecretList struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.status.parent.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.intent.key`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`

@@ -296,8 +296,8 @@ type Intent struct {
 
 // Parent identifies the organization, user or repository that an object belongs to.
 type Parent struct {
-	// Kind is the kind of resource that such a parent has.
-	// +kubebuilder:validation:Enum=ForgejoOrganization;ForgejoUser;ForgejoRepository
+	// Kind is the kind of resource that such a parent has. It is ForgejoInstance for what belongs to the whole server.
+	// +kubebuilder:validation:Enum=ForgejoOrganization;ForgejoUser;ForgejoRepository;ForgejoInstance
 	Kind string `json:"kind"`
 
 	// ID is its id in Forgejo.

@@ -13,7 +13,7 @@ const (
 	// AnnotationRotate, with any new value, asks for a new credential.
 	AnnotationRotate = "forgefleet.io/rotate"
 	// AnnotationAllowDisruptiveUpdate, as "<action>:<any new value>", consents once
-	// to a "transfer", a "replace" or a "recreate".
+	// to a "transfer", a "replace", a "recreate" or to "remove-labels".
 	AnnotationAllowDisruptiveUpdate = "forgefleet.io/allow-disruptive-update"
 	// AnnotationForceOrphan, as "true", lets a deleted resource go without touching Forgejo.
 	AnnotationForceOrphan = "forgefleet.io/force-orphan"
@@ -55,6 +55,7 @@ const (
 	ReasonQuotaExceeded       = "QuotaExceeded"
 	ReasonDeletionBlocked     = "DeletionBlocked"
 	ReasonMigrationQueued     = "MigrationQueued"
+	ReasonPullRequestOpen     = "PullRequestOpen"
 	ReasonMigrating           = "Migrating"
 
 	ReasonInvalidSpec             = "InvalidSpec"
@@ -73,6 +74,8 @@ const (
 	ReasonSignInRefused           = "SignInRefused"
 	ReasonDrifted                 = "Drifted"
 	ReasonMigrationFailed         = "MigrationFailed"
+	ReasonUndeclaredObjects       = "UndeclaredObjects"
+	ReasonPullRequestClosed       = "PullRequestClosed"
 	ReasonDeletionHeld            = "DeletionHeld"
 	ReasonCredentialLost          = "CredentialLost" //nolint:gosec // It is a reason.
 

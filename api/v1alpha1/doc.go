@@ -33,6 +33,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ForgejoActionsSecret{}, &ForgejoActionsSecretList{},
 		&ForgejoActionsVariable{}, &ForgejoActionsVariableList{},
 		&ForgejoPushMirror{}, &ForgejoPushMirrorList{},
+		&ForgejoGPGKey{}, &ForgejoGPGKeyList{},
+		&ForgejoRunner{}, &ForgejoRunnerList{},
 		&ShardPool{}, &ShardPoolList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -32,6 +32,13 @@ type ForgejoInstanceSpec struct {
 	// +optional
 	TLS TLS `json:"tls,omitzero"`
 
+	// SSHKnownHosts are the server's host keys, as lines of a known_hosts file. The Secrets of generated
+	// deploy keys and users' keys get them under the key known_hosts.
+	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(\\\\s*(#[^\\\\n]*|(@\\\\S+[ \\\\t]+)?\\\\S+[ \\\\t]+(ssh|ecdsa|sk)-\\\\S+[ \\\\t]+[A-Za-z0-9+/=]+([ \\\\t\\\\r][^\\\\n]*)?)(\\\\n|$))*\\\\s*$')",message="must be lines as ssh-keyscan prints them: a host, a key type and a key"
+	// +optional
+	SSHKnownHosts string `json:"sshKnownHosts,omitempty"`
+
 	// Tenancy Restricted, the default, allows a namespace only what a ForgejoNamespacePolicy
 	// allows. Open allows whatever no policy denies.
 	// +kubebuilder:default=Restricted
@@ -188,7 +195,7 @@ type ResyncPeriods struct {
 	// +optional
 	Protections *metav1.Duration `json:"protections,omitempty"`
 
-	// Attached is for webhooks, keys, tokens, applications, Actions secrets and variables, and push mirrors.
+	// Attached is for webhooks, keys, tokens, applications, Actions secrets and variables, push mirrors, runners, labels, files and exclusive kinds.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 5m or 1h30m"

@@ -124,6 +124,7 @@ type ForgejoUserKeyList struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.status.parent.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.resource.uid`
 // +kubebuilder:selectablefield:JSONPath=`.status.parent.kind`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`

@@ -7,6 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type Visibility string
 
 // ForgejoOrganizationSpec describes an organization.
+// +kubebuilder:validation:XValidation:rule="!has(self.exclusive) || !self.exclusive.exists(kind, kind in ['ForgejoDeployKey', 'ForgejoPushMirror'])",fieldPath=".exclusive",message="an organization has no deploy keys or push mirrors; list those in its repositories"
 type ForgejoOrganizationSpec struct {
 	ManagedSpec `json:",inline"`
 
@@ -67,11 +68,26 @@ type ForgejoOrganizationSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +optional
 	Owners *[]Reference `json:"owners,omitempty"`
+
+	// Labels are all its own, which every repository of it can use. Removing one that is on an issue or a pull request needs consent.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Labels *[]Label `json:"labels,omitempty"`
+
+	ExclusiveSpec `json:",inline"`
 }
 
 // ForgejoOrganizationStatus is the state of an organization.
 type ForgejoOrganizationStatus struct {
 	ManagedStatus `json:",inline"`
+
+	// Undeclared are the first 64 objects of the kinds in spec.exclusive that have no resource.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Undeclared []UndeclaredObject `json:"undeclared,omitempty"`
 }
 
 // ForgejoOrganization is an organization in Forgejo.

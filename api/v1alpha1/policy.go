@@ -18,7 +18,7 @@ const (
 type NamePattern string
 
 // KindName is a namespaced kind, or * for all.
-// +kubebuilder:validation:Enum="*";ForgejoUser;ForgejoUserKey;ForgejoOrganization;ForgejoTeam;ForgejoRepository;ForgejoWebhook;ForgejoDeployKey;ForgejoOAuth2Application;ForgejoAccessToken;ForgejoActionsSecret;ForgejoActionsVariable;ForgejoPushMirror
+// +kubebuilder:validation:Enum="*";ForgejoUser;ForgejoUserKey;ForgejoOrganization;ForgejoTeam;ForgejoRepository;ForgejoWebhook;ForgejoDeployKey;ForgejoOAuth2Application;ForgejoAccessToken;ForgejoActionsSecret;ForgejoActionsVariable;ForgejoPushMirror;ForgejoGPGKey;ForgejoRunner
 type KindName string
 
 // ForgejoNamespacePolicySpec is a set of rules.
@@ -89,7 +89,7 @@ type PolicyRule struct {
 	ActAsUsers []NamePattern `json:"actAsUsers,omitempty"`
 
 	// ActAsAdmins may be managed and issued credentials although they are site admins, and their repositories
-	// may be created, adopted and added to. These are exact names, and are needed under tenancy Open too.
+	// may be created, adopted and added to. Their resources may allow Git hooks and local imports. These are exact names, and are needed under tenancy Open too.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +optional
@@ -98,6 +98,11 @@ type PolicyRule struct {
 	// Adoption says that the rule covers taking over objects that exist already.
 	// +optional
 	Adoption bool `json:"adoption,omitempty"`
+
+	// GlobalRunners says that the rule covers runners for the whole server, which get the jobs and the secrets
+	// of every repository. It is needed under tenancy Open too.
+	// +optional
+	GlobalRunners bool `json:"globalRunners,omitempty"`
 
 	// MaxDeletionsPerHour, in an Allow rule, gives each of the namespaces a brake of its own on each of the
 	// instances. It counts every kind, whatever the rule's kinds are. Of several limits the lowest binds.

@@ -94,6 +94,7 @@ type ForgejoPushMirrorStatus struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.status.parent.id`
 // +kubebuilder:selectablefield:JSONPath=`.spec.credentialsSecretRef.name`
 // +kubebuilder:selectablefield:JSONPath=`.status.intent.key`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`

@@ -9,6 +9,11 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:validation:XValidation:rule="!(has(self.archived) && self.archived && has(self.migrate) && has(self.migrate.mirror) && self.migrate.mirror)",fieldPath=".archived",message="a mirror cannot be archived"
 // +kubebuilder:validation:XValidation:rule="!(has(self.deletionPolicy) && self.deletionPolicy == 'Archive' && has(self.migrate) && has(self.migrate.mirror) && self.migrate.mirror)",fieldPath=".deletionPolicy",message="a mirror cannot be archived"
 // +kubebuilder:validation:XValidation:rule="!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowMergeCommits) || has(self.allowRebase) || has(self.allowRebaseExplicit) || has(self.allowSquashMerge) || has(self.allowFastForwardOnlyMerge) || has(self.allowRebaseUpdate) || has(self.defaultDeleteBranchAfterMerge) || has(self.defaultAllowMaintainerEdit) || has(self.ignoreWhitespaceConflicts) || has(self.defaultMergeStyle))",fieldPath=".hasPullRequests",message="must not be false while there are merge settings"
+// +kubebuilder:validation:XValidation:rule="!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowManualMerge) || has(self.autodetectManualMerge) || has(self.defaultUpdateStyle) || has(self.fileDelivery) && self.fileDelivery == 'PullRequest')",fieldPath=".hasPullRequests",message="must not be false while there are merge settings, or fileDelivery is PullRequest"
+// +kubebuilder:validation:XValidation:rule="!has(self.internalTracker) || !has(self.externalTracker)",fieldPath=".externalTracker",message="set at most one of internalTracker and externalTracker"
+// +kubebuilder:validation:XValidation:rule="!has(self.internalTracker) && !has(self.externalTracker) || !has(self.hasIssues) || self.hasIssues",fieldPath=".hasIssues",message="must not be false while there is internalTracker or externalTracker"
+// +kubebuilder:validation:XValidation:rule="!has(self.externalWiki) && !has(self.globallyEditableWiki) || !has(self.hasWiki) || self.hasWiki",fieldPath=".hasWiki",message="must not be false while there is externalWiki or globallyEditableWiki"
+// +kubebuilder:validation:XValidation:rule="!has(self.globallyEditableWiki) || !has(self.externalWiki) || self.externalWiki.url == ''",fieldPath=".globallyEditableWiki",message="is for the built-in wiki; remove it, or externalWiki"
 type ForgejoRepositorySpec struct {
 	ManagedSpec `json:",inline"`
 
@@ -65,17 +70,39 @@ type ForgejoRepositorySpec struct {
 	// +optional
 	Archived *bool `json:"archived,omitempty"`
 
-	// HasIssues turns the issue tracker on or off. An external tracker counts as on, and is never removed.
+	// HasIssues turns the issue tracker on or off. An external tracker counts as on, and only internalTracker removes it.
 	// +optional
 	HasIssues *bool `json:"hasIssues,omitempty"`
+
+	// InternalTracker, even if empty, turns the built-in issue tracker on, in place of any external one.
+	// +optional
+	InternalTracker *InternalTracker `json:"internalTracker,omitempty"`
+
+	// ExternalTracker puts a link in place of the built-in tracker, whose issues are then hidden.
+	// +optional
+	ExternalTracker *ExternalTracker `json:"externalTracker,omitempty"`
 
 	// HasPullRequests turns pull requests on or off.
 	// +optional
 	HasPullRequests *bool `json:"hasPullRequests,omitempty"`
 
-	// HasWiki turns the wiki on or off. An external wiki counts as on, and is never removed.
+	// HasWiki turns the wiki on or off. An external wiki counts as on, and only externalWiki removes it.
 	// +optional
 	HasWiki *bool `json:"hasWiki,omitempty"`
+
+	// ExternalWiki puts a link in place of the built-in wiki, whose pages are then hidden.
+	// +optional
+	ExternalWiki *ExternalWiki `json:"externalWiki,omitempty"`
+
+	// WikiBranch is the branch of the built-in wiki. Only Forgejo has it.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=100
+	// +optional
+	WikiBranch *string `json:"wikiBranch,omitempty"`
+
+	// GloballyEditableWiki lets everybody who is signed in and can read the repository edit the built-in wiki. Only Forgejo has it.
+	// +optional
+	GloballyEditableWiki *bool `json:"globallyEditableWiki,omitempty"`
 
 	// HasProjects turns project boards on or off.
 	// +optional
@@ -117,6 +144,19 @@ type ForgejoRepositorySpec struct {
 	// +optional
 	AllowRebaseUpdate *bool `json:"allowRebaseUpdate,omitempty"`
 
+	// AllowManualMerge allows marking a pull request as merged elsewhere. Forgejo does not show it.
+	// +optional
+	AllowManualMerge *bool `json:"allowManualMerge,omitempty"`
+
+	// AutodetectManualMerge marks a pull request as merged when its commits reach the branch. Forgejo does not show it.
+	// +optional
+	AutodetectManualMerge *bool `json:"autodetectManualMerge,omitempty"`
+
+	// DefaultUpdateStyle is the way of updating a pull request's branch that is offered first. Only Forgejo has it.
+	// +kubebuilder:validation:Enum=merge;rebase
+	// +optional
+	DefaultUpdateStyle *string `json:"defaultUpdateStyle,omitempty"`
+
 	// DefaultDeleteBranchAfterMerge offers to delete a pull request's branch once it is merged.
 	// +optional
 	DefaultDeleteBranchAfterMerge *bool `json:"defaultDeleteBranchAfterMerge,omitempty"`
@@ -140,6 +180,10 @@ type ForgejoRepositorySpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$') && duration(self) >= duration('0s')",message="must be a duration below 290 years, such as 8h or 90m"
 	// +optional
 	MirrorInterval *metav1.Duration `json:"mirrorInterval,omitempty"`
+
+	// EnablePrune has a mirror delete the branches and tags that its source no longer has. It cannot be read back.
+	// +optional
+	EnablePrune *bool `json:"enablePrune,omitempty"`
 
 	// Topics are all its topics. The server keeps them in lower case.
 	// +listType=set
@@ -174,6 +218,27 @@ type ForgejoRepositorySpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	TagProtections *[]TagProtection `json:"tagProtections,omitempty"`
+
+	// Labels are all its own. Removing one that is on an issue or a pull request needs consent.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Labels *[]Label `json:"labels,omitempty"`
+
+	// Files are kept on the default branch. Other files are never touched, nor is one that leaves this list.
+	// +listType=map
+	// +listMapKey=path
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Files *[]RepositoryFile `json:"files,omitempty"`
+
+	// FileDelivery Auto, the default, commits to the default branch, and keeps a pull request instead if that
+	// is protected. PullRequest always does the latter.
+	// +optional
+	FileDelivery FileDelivery `json:"fileDelivery,omitempty"`
+
+	ExclusiveSpec `json:",inline"`
 
 	// FromTemplate starts a new repository as a copy of a template. It cannot be changed once the repository exists.
 	// +optional
@@ -250,6 +315,16 @@ type ForgejoRepositoryStatus struct {
 	// MirrorDiffers means that spec.migrate asks for a mirror, and the repository is none or has another source.
 	// +optional
 	MirrorDiffers bool `json:"mirrorDiffers,omitempty"`
+
+	// Files is the state of spec.files.
+	// +optional
+	Files *FilesStatus `json:"files,omitempty"`
+
+	// Undeclared are the first 64 objects of the kinds in spec.exclusive that have no resource.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	Undeclared []UndeclaredObject `json:"undeclared,omitempty"`
 }
 
 // ForgejoRepository is a repository in Forgejo.

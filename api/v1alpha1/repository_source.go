@@ -70,6 +70,7 @@ type RepositoryTemplate struct {
 
 // RepositoryMigration names a repository elsewhere, and what to import besides its Git data.
 // +kubebuilder:validation:XValidation:rule="has(self.service) && self.service != 'git' && !(has(self.mirror) && self.mirror) || !(has(self.issues) && self.issues || has(self.labels) && self.labels || has(self.milestones) && self.milestones || has(self.pullRequests) && self.pullRequests || has(self.releases) && self.releases)",message="issues, labels, milestones, pullRequests and releases need a service other than git, and no mirror"
+// +kubebuilder:validation:XValidation:rule="!has(self.lfsEndpoint) || has(self.lfs) && self.lfs",fieldPath=".lfsEndpoint",message="needs lfs: true"
 type RepositoryMigration struct {
 	// CloneAddr is the http, https or git address of the source.
 	// +kubebuilder:validation:MaxLength=2048
@@ -94,6 +95,12 @@ type RepositoryMigration struct {
 	// LFS imports large files.
 	// +optional
 	LFS bool `json:"lfs,omitempty"`
+
+	// LFSEndpoint is the http or https address of the large files, if that does not follow from cloneAddr. It needs lfs.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(?i)https?://([-._a-z0-9]+|[[][:0-9a-f.]+[]])(:[0-9]+)?(/[^?#\\\\s]*)?$')",message="must be an http or https address with no query or credentials"
+	// +optional
+	LFSEndpoint string `json:"lfsEndpoint,omitempty"`
 
 	// Wiki imports the wiki.
 	// +optional

@@ -8,6 +8,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type Scope string
 
 // ForgejoAccessTokenSpec describes an access token.
+// +kubebuilder:validation:XValidation:rule="!has(self.repositories) || self.scopes.all(scope, scope.endsWith(':repository') || scope.endsWith(':issue'))",fieldPath=".scopes",message="a token that is limited to repositories can only read or write repository and issue"
 type ForgejoAccessTokenSpec struct {
 	ManagedSpec `json:",inline"`
 
@@ -32,6 +33,15 @@ type ForgejoAccessTokenSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=20
 	Scopes []Scope `json:"scopes"`
+
+	// Repositories, each as owner/name, are the only ones that the token opens. Changing them issues a new token. It needs Forgejo 15.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=141
+	// +kubebuilder:validation:items:Pattern=`^[-._A-Za-z0-9]+/[-._A-Za-z0-9]+$`
+	// +optional
+	Repositories []string `json:"repositories,omitempty"`
 
 	// SecretTargets are the Secrets to write, by default one named <name>-<kind> in lower case.
 	// +listType=map

@@ -17,6 +17,8 @@ const (
 // +kubebuilder:validation:XValidation:rule="has(self.sourceID) == (self.type == 'External')",fieldPath=".sourceID",message="must be set if type is External, and only then"
 // +kubebuilder:validation:XValidation:rule="!has(self.loginName) || self.type == 'External'",fieldPath=".loginName",message="needs type External"
 // +kubebuilder:validation:XValidation:rule="!has(self.secretTargets) || self.type == 'Local'",fieldPath=".secretTargets",message="only a user of type Local has a password to write"
+// +kubebuilder:validation:XValidation:rule="!has(self.passwordSecretRef) || self.type == 'Local' && !has(self.secretTargets)",fieldPath=".passwordSecretRef",message="needs type Local, and is not written to secretTargets"
+// +kubebuilder:validation:XValidation:rule="!has(self.mustChangePassword) || self.type == 'Local'",fieldPath=".mustChangePassword",message="needs type Local"
 type ForgejoUserSpec struct {
 	ManagedSpec `json:",inline"`
 
@@ -36,7 +38,7 @@ type ForgejoUserSpec struct {
 	// +optional
 	Name AccountName `json:"name,omitempty"`
 
-	// Type Local has a generated password, which is written to a Secret. Bot has one that nobody
+	// Type Local has a password, which is generated and written to a Secret unless passwordSecretRef gives it. Bot has one that nobody
 	// knows, and uses tokens and keys. External signs in through a login source.
 	// +kubebuilder:default=Local
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot be changed; delete the resource and apply it again"
@@ -110,6 +112,27 @@ type ForgejoUserSpec struct {
 	// +optional
 	AllowCreateOrganization *bool `json:"allowCreateOrganization,omitempty"`
 
+	// AllowGitHook lets the user write Git hooks, which run on the server. True needs the name in a policy's actAsAdmins. It cannot be read back.
+	// +optional
+	AllowGitHook *bool `json:"allowGitHook,omitempty"`
+
+	// AllowImportLocal lets the user import repositories from the server's own disk. True needs the name in a policy's actAsAdmins. It cannot be read back.
+	// +optional
+	AllowImportLocal *bool `json:"allowImportLocal,omitempty"`
+
+	// PasswordSecretRef names the password. It is set at creation, and again when the value changes. The key defaults to "password".
+	// +optional
+	PasswordSecretRef *CredentialReference `json:"passwordSecretRef,omitempty"`
+
+	// MustChangePassword has the user choose another password at the next sign-in, and refuses the user's tokens until then.
+	// It is sent when it changes, and with every new password.
+	// +optional
+	MustChangePassword *bool `json:"mustChangePassword,omitempty"`
+
+	// SendNotify has the server tell a new user of the account by e-mail. It applies only at creation.
+	// +optional
+	SendNotify bool `json:"sendNotify,omitempty"`
+
 	// SecretTargets are the Secrets to write, by default one named <name>-<kind> in lower case.
 	// +listType=map
 	// +listMapKey=name
@@ -124,6 +147,15 @@ type ForgejoUserStatus struct {
 	ManagedStatus `json:",inline"`
 
 	CredentialStatus `json:",inline"`
+
+	// PasswordHash is a keyed hash of the password from passwordSecretRef that was last set.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	PasswordHash string `json:"passwordHash,omitempty"`
+
+	// SentMustChangePassword is the value of mustChangePassword that was last sent.
+	// +optional
+	SentMustChangePassword *bool `json:"sentMustChangePassword,omitempty"`
 }
 
 // ForgejoUser is a user in Forgejo.
@@ -133,6 +165,7 @@ type ForgejoUserStatus struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.spec.passwordSecretRef.name`
 // +kubebuilder:selectablefield:JSONPath=`.spec.instanceRef.name`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`

@@ -116,6 +116,7 @@ type ForgejoWebhookStatus struct {
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
 // +kubebuilder:selectablefield:JSONPath=`.status.brake.held`
 // +kubebuilder:selectablefield:JSONPath=`.status.waitingFor`
+// +kubebuilder:selectablefield:JSONPath=`.status.parent.id`
 // +kubebuilder:selectablefield:JSONPath=`.spec.urlSecretRef.name`
 // +kubebuilder:selectablefield:JSONPath=`.spec.secretRef.name`
 // +kubebuilder:selectablefield:JSONPath=`.spec.authorizationHeaderSecretRef.name`

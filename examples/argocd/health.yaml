@@ -35,12 +35,14 @@ data:
   resource.customizations.health.forgefleet.io_ForgejoActionsSecret: *check
   resource.customizations.health.forgefleet.io_ForgejoActionsVariable: *check
   resource.customizations.health.forgefleet.io_ForgejoDeployKey: *check
+  resource.customizations.health.forgefleet.io_ForgejoGPGKey: *check
   resource.customizations.health.forgefleet.io_ForgejoInstance: *check
   resource.customizations.health.forgefleet.io_ForgejoNamespacePolicy: *check
   resource.customizations.health.forgefleet.io_ForgejoOAuth2Application: *check
   resource.customizations.health.forgefleet.io_ForgejoOrganization: *check
   resource.customizations.health.forgefleet.io_ForgejoPushMirror: *check
   resource.customizations.health.forgefleet.io_ForgejoRepository: *check
+  resource.customizations.health.forgefleet.io_ForgejoRunner: *check
   resource.customizations.health.forgefleet.io_ForgejoTeam: *check
   resource.customizations.health.forgefleet.io_ForgejoUserKey: *check
   resource.customizations.health.forgefleet.io_ForgejoUser: *check

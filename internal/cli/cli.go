@@ -22,6 +22,7 @@ import (
 const (
 	exitFindings exitCode = 2
 	exitRefusals exitCode = 3
+	exitRisks    exitCode = 4
 )
 
 // An exitCode ends a command that has said all there is to say.
@@ -88,7 +89,7 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Moving in:", []*cobra.Command{newImport(), newPlan()}},
+		{"Moving in:", []*cobra.Command{newImport(), newUnmanaged(), newPlan()}},
 		{"Looking:", []*cobra.Command{newStatus(), newDoctor()}},
 		{"Steering:", append(newSteering(), newScale(), newRelease())},
 		{"Running:", []*cobra.Command{newRun(), newCRDs()}},

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -21,6 +24,8 @@ import (
 
 type importCommand struct {
 	server      server
+	cluster     cluster
+	onlyNew     bool
 	opts        importer.Options
 	destination importer.Destination
 	mappings    []string
@@ -32,22 +37,23 @@ func newImport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import --url URL",
 		Short: "Write manifests for what a server already has",
-		Long: `Read a server, with the token in ` + tokenVariable + `, and write manifests for its users,
-organizations, teams, repositories, webhooks and deploy keys. They are set to adopt and to orphan,
-so applying them changes nothing on the server, and neither does deleting those resources.
+		Long: `Read a server, with the token in ` + tokenVariable + `, and write manifests for all that has a kind
+and can be read. They are set to adopt and to orphan, so applying them changes nothing on the
+server, and neither does deleting those resources.
 
 Webhooks' addresses and headers go into files of their own, which end in ` + importer.SecretSuffix + `.
 What cannot be imported is listed: on standard output with --dir, and otherwise on standard error.`,
 		Example: `  export FORGEJO_TOKEN=…
   forgefleet import --url https://git.example.com --dir forgejo
   forgefleet import --url https://git.example.com --owner acme -n team-a --observe >acme.yaml
-  forgefleet import --url https://git.example.com --dir forgejo --namespace-per-organization --create-namespaces --policy`,
+  forgefleet import --url https://git.example.com --dir forgejo --namespace-per-organization --create-namespaces --policy
+  forgefleet import --url https://git.example.com --dir forgejo --strict --members --file .forgejo/CODEOWNERS
+  forgefleet import --url https://git.example.com --dir new --only-new`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	flags := cmd.Flags()
-	c.server.addFlags(cmd, "the server's address (required)")
-	flags.StringArrayVar(&c.opts.Owners, "owner", nil, "import only this user or organization; may be repeated")
+	c.addReadingFlags(cmd)
 	flags.StringVarP(&c.destination.Dir, "dir", "d", "", "a new or empty folder for the manifests (default: standard output)")
 	flags.StringVar(&c.destination.SecretsDir, "secrets-dir", "", "a new or empty folder for the webhooks' Secrets (default: --dir; with neither, webhooks are left out)")
 	flags.StringVarP(&c.opts.Namespace, "namespace", "n", "default", "namespace for the users, and for the organizations that have none of their own")
@@ -58,12 +64,26 @@ What cannot be imported is listed: on standard output with --dir, and otherwise 
 	flags.BoolVar(&c.opts.Policy, "policy", false, "also write the ForgejoNamespacePolicies that allow each namespace just these resources")
 	flags.BoolVar(&c.opts.Members, "members", false, "include teams' members and organizations' owners; leave them out if a login source keeps them")
 	flags.BoolVar(&c.opts.Observe, "observe", false, "write resources that only report differences")
-	flags.StringVar(&c.opts.Instance, "instance", "default", "name of the ForgejoInstance that the resources will use")
-	flags.StringVar(&c.opts.OperatorAccount, "operator-account", "", "the user whose token that instance has (default: the one whose token this has)")
+	flags.BoolVar(&c.opts.Strict, "strict", false, "also write empty lists and default values, and make exclusive each kind that is imported in full")
+	flags.StringArrayVar(&c.opts.Files, "file", nil, "also import the file at this path, from each repository that has it; may be repeated")
+	flags.BoolVar(&c.onlyNew, "only-new", false, "write only what no resource in the cluster manages or observes")
 	c.output.addFlag(cmd)
 	_, _ = cmd.MarkFlagDirname("dir"), cmd.MarkFlagDirname("secrets-dir") // The flags are there.
 	return cmd
 }
+
+// addReadingFlags adds those that unmanaged has too.
+func (c *importCommand) addReadingFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	c.server.addFlags(cmd, "the server's address (required)")
+	flags.StringArrayVar(&c.opts.Owners, "owner", nil, "read only this user or organization; may be repeated")
+	flags.StringVar(&c.opts.Instance, "instance", "default", "name of the ForgejoInstance that the resources use")
+	flags.StringVar(&c.opts.OperatorAccount, "operator-account", "", "the user whose token that instance has (default: the one whose token this has)")
+	c.cluster.addFlags(cmd)
+}
+
+// maxFiles is the schema's bound on a repository's files.
+const maxFiles = 32
 
 func (c *importCommand) check() (token string, err error) {
 	if token, err = c.server.check(); err != nil {
@@ -76,6 +96,12 @@ func (c *importCommand) check() (token string, err error) {
 		return "", errors.New("put an access token into " + tokenVariable + "; a site admin's with the read scopes for admin, user, organization and repository sees everything")
 	case slices.Contains(c.opts.Owners, ""):
 		return "", errors.New("--owner is empty; name a user or an organization, or leave it out to import the whole server")
+	case c.onlyNew && c.opts.Policy:
+		return "", errors.New("--policy with --only-new would replace the policies of an earlier import by ones that cover only what is new; extend those by hand")
+	case len(c.opts.Files) > maxFiles:
+		return "", fmt.Errorf("a repository can have at most %d files; give --file fewer times", maxFiles)
+	case slices.ContainsFunc(c.opts.Files, func(path string) bool { return !fs.ValidPath(path) || path == "." }):
+		return "", errors.New("--file takes a path from the top of a repository, such as .forgejo/CODEOWNERS, with no slash at either end")
 	case c.opts.PlainNamespaces && !c.opts.NamespacePerOrganization:
 		return "", errors.New("--plain-namespaces goes with --namespace-per-organization")
 	case len(validation.IsDNS1123Label(c.opts.Namespace)) > 0:
@@ -83,7 +109,7 @@ func (c *importCommand) check() (token string, err error) {
 	case len(validation.IsDNS1123Subdomain(c.opts.Instance)) > 0:
 		return "", fmt.Errorf("--instance %q is not the name of a resource", c.opts.Instance)
 	}
-	c.opts.Namespaces, c.opts.Webhooks = map[string]string{}, c.destination != importer.Destination{}
+	c.opts.Namespaces, c.opts.Files = map[string]string{}, slices.Compact(slices.Sorted(slices.Values(c.opts.Files)))
 	for _, mapping := range c.mappings {
 		organization, namespace, _ := strings.Cut(mapping, "=")
 		if organization == "" || len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -106,14 +132,33 @@ type importReport struct {
 	ActAsAdmins []string `json:"actAsAdmins"`
 }
 
-func (c *importCommand) run(cmd *cobra.Command) error {
-	token, err := c.check()
+func (c *importCommand) readCluster(ctx context.Context) error {
+	kube, err := c.cluster.connect()
 	if err != nil {
 		return err
 	}
+	c.opts.Existing, err = importer.ReadExisting(ctx, kube, c.opts.Instance)
+	switch {
+	case err == nil || errors.Is(err, importer.ErrNoInstance):
+		return err
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; it takes the right to list all resources, since any of them may manage an object", err)
+	default:
+		return kube.failed("listing the resources", err)
+	}
+}
+
+func (c *importCommand) read(cmd *cobra.Command) (*importer.Result, error) {
+	token, err := c.check()
+	if err == nil && c.onlyNew {
+		err = c.readCluster(cmd.Context())
+	}
+	if err != nil {
+		return nil, err
+	}
 	transport, err := c.server.transport()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	progress := newProgress(cmd.ErrOrStderr())
 	c.opts.Progress = progress.step
@@ -123,9 +168,17 @@ func (c *importCommand) run(cmd *cobra.Command) error {
 		UserAgent: func() string { return "forgefleet/" + version.String() + " (import)" },
 	}, c.opts)
 	if progress.end(); err != nil {
-		return explainImport(err)
+		return nil, explainImport(err)
 	}
+	return result, nil
+}
 
+func (c *importCommand) run(cmd *cobra.Command) error {
+	c.opts.Webhooks = c.destination != importer.Destination{}
+	result, err := c.read(cmd)
+	if err != nil {
+		return err
+	}
 	r, out := importReport{
 		Resources: map[string]int{}, Namespaces: append([]string{}, result.Namespaces...), Files: []string{}, SecretFiles: []string{},
 		Omissions: append([]importer.Omission{}, result.Omissions...), ActAsAdmins: append([]string{}, result.Admins...),
@@ -173,15 +226,20 @@ func explainImport(err error) error {
 	return fmt.Errorf("%w; %s; nothing was written", err, wayOut)
 }
 
-func (c *importCommand) print(out *lines, r importReport) {
+func countByKind(numbers map[string]int) string {
 	var counts []string
-	for _, kind := range slices.Sorted(maps.Keys(r.Resources)) {
-		counts = append(counts, count(r.Resources[kind], kind))
+	for _, kind := range slices.Sorted(maps.Keys(numbers)) {
+		counts = append(counts, count(numbers[kind], kind))
 	}
-	if len(counts) == 0 {
-		counts = []string{"nothing"}
-	}
-	out.addf("Wrote %s.", strings.Join(counts, ", "))
+	return cmp.Or(strings.Join(counts, ", "), "nothing")
+}
+
+func describeOmitted(o importer.Omission) string {
+	return strings.TrimSuffix(o.Object+", "+o.Field, ", ")
+}
+
+func (c *importCommand) print(out *lines, r importReport) {
+	out.addf("Wrote %s.", countByKind(r.Resources))
 	if !c.opts.CreateNamespaces && slices.ContainsFunc(r.Namespaces, func(name string) bool { return name != "default" }) {
 		out.addf("Create the namespaces first, unless they exist: %s.", strings.Join(r.Namespaces, ", "))
 	}
@@ -200,12 +258,16 @@ func (c *importCommand) print(out *lines, r importReport) {
 	}
 	if len(r.Omissions) > 0 {
 		out.addBlank()
-		out.addf("Left out, and so unmanaged:")
+		leftOut := map[string]int{}
+		for _, o := range r.Omissions {
+			leftOut[cmp.Or(o.Kind, "other item")]++
+		}
+		out.addf("Left out, and so unmanaged (%s):", countByKind(leftOut))
 	}
 	for _, o := range r.Omissions {
-		out.addf("  %s: %s", strings.TrimSuffix(o.Object+", "+o.Field, ", "), o.Reason)
+		out.addf("  %s: %s", describeOmitted(o), o.Reason)
 	}
 	out.addBlank()
-	out.addf("Never imported: passwords, tokens, users' keys, OAuth2 applications, webhooks' signing secrets,")
-	out.addf("Actions secrets and variables, and push mirrors. They stay as they are.")
+	out.addf("The server does not show passwords, client secrets, webhooks' signing secrets, mirrors' credentials, or the settings that")
+	out.addf("it only takes. Files are read only if --file names them. All of these stay as they are.")
 }

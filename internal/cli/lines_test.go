@@ -19,7 +19,7 @@ func outputs(t *testing.T, f format, text string) map[string]string {
 	value, _ := json.Marshal(text)
 	status := &statusCommand{output: strings.Replace(string(f), "text", "wide", 1)}
 	return map[string]string{
-		"plan": written(t, f, &plan.Result{Warnings: []string{text}, Resources: []plan.Resource{{Name: text, File: text, Preview: preview.Preview{
+		"plan": written(t, f, &plan.Result{Warnings: []string{text}, Resources: []plan.Resource{{Source: plan.Source{Name: text, File: text}, Preview: preview.Preview{
 			Action: preview.ActionChange, Object: text, Reason: text, Message: text, Differences: []diff.Difference{{Field: text, Has: value, Wants: value}},
 		}}}}, printPlan),
 		"doctor": written(t, f, doctor.Result{Findings: []doctor.Finding{{Problem: text, Examples: []string{text}, Remedy: text}}, Checks: []doctor.Check{{Outcome: text}}},

@@ -4,42 +4,61 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/plan"
 	"github.com/forgefleet/forgefleet/internal/preview"
-	"github.com/forgefleet/forgefleet/internal/printable"
 )
 
+// A planFormat is the value of plan's --output.
+type planFormat struct{ format }
+
+const markdown format = "markdown"
+
+func (f *planFormat) Set(value string) error {
+	if f.format = format(value); f.format != markdown && f.format.Set(value) != nil {
+		return errors.New("it must be text, json or markdown")
+	}
+	return nil
+}
+
 type planCommand struct {
-	cluster              cluster
-	server               server
-	opts                 plan.Options
-	files                []string
-	recursive, noCluster bool
-	output               format
+	cluster                                 cluster
+	server                                  server
+	opts                                    plan.Options
+	files, base                             []string
+	selector                                string
+	recursive, noCluster, prune, failOnRisk bool
+	output                                  planFormat
 }
 
 func newPlan() *cobra.Command {
 	var c planCommand
 	cmd := &cobra.Command{
 		Use:   "plan -f FILE_OR_FOLDER",
-		Short: "Show what applying manifests would create, change or refuse",
+		Short: "Show what applying manifests would create, change, delete or refuse",
 		Long: `Show what applying manifests would create, change or refuse on the server, field by field.
 It runs the operator's own reconciles as far as their first write, and writes nothing.
 
 It reads the cluster's resources and the Secrets that they name, and reaches each server as its
-ForgejoInstance says. Resources that are not among the manifests are left out, as kubectl apply leaves them.
+ForgejoInstance says. What you may not read becomes a note. Deletions are shown with --base or --prune.
 
 The exit code is 0 if nothing would change, 2 if something would, 3 if anything would be refused
-or have to wait, and 1 for a mistake in the manifests or any other failure. A resource that
-cannot be compared is shown as failed, beside the plan for the rest.`,
+or have to wait, 4 with --fail-on-risk if anything destroys data or widens access, and 1 for a mistake
+in the manifests or any other failure. A resource that fails is shown beside the plan for the rest.`,
 		Example: `  forgefleet plan -f forgejo
   kustomize build . | forgefleet plan -f - -o json
+
+  # In a pull request, with the target branch checked out in ../base:
+  forgefleet plan -f forgejo --base ../base/forgejo -o markdown --fail-on-risk
+  forgefleet plan -f forgejo --prune -l app.kubernetes.io/part-of=forgejo
 
   # Before the operator is installed, or through a port-forward:
   FORGEJO_TOKEN=… forgefleet plan -f forgejo --url https://git.example.com --no-cluster
@@ -50,11 +69,17 @@ cannot be compared is shown as failed, beside the plan for the rest.`,
 	flags := cmd.Flags()
 	flags.StringSliceVarP(&c.files, "filename", "f", nil, "a file, a folder, or - for standard input; may be repeated")
 	flags.BoolVarP(&c.recursive, "recursive", "R", false, "read the folders within a folder too")
+	flags.StringArrayVar(&c.base, "base", nil, "a file or a folder with the manifests as they were: compare only what differs, and delete what is gone; may be repeated")
+	flags.BoolVar(&c.prune, "prune", false, "delete the cluster's resources that match --selector and are not among the manifests")
+	flags.StringVarP(&c.selector, "selector", "l", "", "the label selector for --prune")
+	flags.BoolVar(&c.failOnRisk, "fail-on-risk", false, "exit with 4 if anything destroys data or widens access")
 	c.cluster.addNamespaceFlag(cmd, &c.opts.Namespace, "namespace for the manifests that name none (default: the kubeconfig's)")
 	c.cluster.addFlags(cmd)
 	flags.BoolVar(&c.noCluster, "no-cluster", false, "plan for an empty cluster, and talk to none")
 	c.server.addAccessFlags(cmd, &c.opts.Access)
-	c.output.addFlag(cmd)
+	c.output.format = "text"
+	flags.VarP(&c.output, "output", "o", "text, json or markdown")
+	completeWith(cmd, "output", "text", "json", "markdown")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // The flag is there.
 	return cmd
 }
@@ -80,15 +105,68 @@ func (c *planCommand) prepare() error {
 	return nil
 }
 
-func (c *planCommand) run(cmd *cobra.Command) error {
+func (c *planCommand) checkPrune() (err error) {
+	switch {
+	case !c.prune && c.selector == "":
+		return nil
+	case !c.prune || strings.TrimSpace(c.selector) == "":
+		return errors.New("--prune and -l go together, such as --prune -l app.kubernetes.io/part-of=forgejo")
+	case c.noCluster:
+		return errors.New("--prune looks for resources in the cluster; with --no-cluster, use --base")
+	}
+	if c.opts.Prune, err = labels.Parse(c.selector); err != nil {
+		return fmt.Errorf("-l: %w; write it as for kubectl, such as team=a,tier!=test", err)
+	}
+	return nil
+}
+
+// readBase gets past mistakes in the base's files, which the change may well be there to correct. It returns a warning of them.
+func (c *planCommand) readBase(stdin io.Reader) (warning string, _ error) {
+	for _, path := range c.base {
+		if path == manifest.Stdin && slices.Contains(c.files, manifest.Stdin) {
+			return "", errors.New("only one of -f and --base can be standard input; put the other into a file")
+		} else if _, err := os.Stat(path); err != nil && path != manifest.Stdin {
+			return "", fmt.Errorf("--base: %w; if there were no manifests before, name an empty folder", err)
+		}
+	}
+	documents, err := manifest.Read(slices.DeleteFunc(c.base, manifest.IsEmpty), c.recursive, stdin)
+	if err != nil && len(documents) == 0 {
+		return "", fmt.Errorf("--base: %w", unjoin(err)[0])
+	} else if err != nil {
+		warning = fmt.Sprintf("a part of the base cannot be read, so the deletion of what stood there is not shown: %v", unjoin(err)[0])
+	}
+	c.opts.Base = &plan.Base{Documents: documents}
+	return warning, nil
+}
+
+func (c *planCommand) readManifests(stdin io.Reader) ([]manifest.Document, error) {
+	if c.opts.Base != nil {
+		// A change may well drop the last manifest.
+		return manifest.Read(slices.DeleteFunc(c.files, manifest.IsEmpty), c.recursive, stdin)
+	}
+	documents, err := manifest.Read(c.files, c.recursive, stdin)
+	if err == nil && len(documents) == 0 {
+		return nil, errors.New("there is no object in those files; check -f, and whatever wrote them")
+	}
+	return documents, err
+}
+
+func (c *planCommand) run(cmd *cobra.Command) (err error) {
 	if len(c.files) == 0 {
 		return errors.New("name the manifests with -f")
 	}
-	documents, err := manifest.Read(c.files, c.recursive, cmd.InOrStdin())
+	if err := c.checkPrune(); err != nil {
+		return err
+	}
+	var baseWarning string
+	if len(c.base) > 0 {
+		if baseWarning, err = c.readBase(cmd.InOrStdin()); err != nil {
+			return err
+		}
+	}
+	documents, err := c.readManifests(cmd.InOrStdin())
 	if err != nil {
 		return err
-	} else if len(documents) == 0 {
-		return errors.New("there is no object in those files; check -f, and whatever wrote them")
 	}
 	if err := c.prepare(); err != nil {
 		return err
@@ -99,95 +177,31 @@ func (c *planCommand) run(cmd *cobra.Command) error {
 	if progress.end(); err != nil {
 		return err
 	}
-	if err := write(cmd.OutOrStdout(), c.output, result, printPlan); err != nil {
+	if baseWarning != "" {
+		result.Warnings = append(result.Warnings, baseWarning)
+	}
+	render := printPlan
+	if c.output.format == markdown {
+		render = printMarkdown
+	}
+	if err := write(cmd.OutOrStdout(), c.output.format, result, render); err != nil {
 		return err
 	}
+	return c.verdict(result)
+}
+
+func (c *planCommand) verdict(result *plan.Result) error {
 	switch n := tally(result); {
 	case n[preview.ActionFail] > 0:
 		return fmt.Errorf("%s could not be compared, so the plan is incomplete; each says why", count(n[preview.ActionFail], "resource"))
+	case c.failOnRisk && len(result.Risks) > 0:
+		return exitRisks
 	case slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return r.Reason != "" }):
 		return exitRefusals
-	case n[preview.ActionCreate]+n[preview.ActionChange] > 0:
+	case n[preview.ActionCreate]+n[preview.ActionChange]+n[preview.ActionDelete] > 0,
+		slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return len(r.Differences) > 0 }):
 		return exitFindings
 	default:
 		return nil
-	}
-}
-
-func tally(result *plan.Result) map[preview.Action]int {
-	n := map[preview.Action]int{}
-	for _, r := range result.Resources {
-		n[r.Action]++
-	}
-	return n
-}
-
-var signs = map[preview.Action]string{preview.ActionCreate: "+", preview.ActionChange: "~", preview.ActionRefuse: "!", preview.ActionWait: "?", preview.ActionFail: "x"}
-
-func printPlan(out *lines, result *plan.Result) {
-	adopted := 0
-	for _, r := range result.Resources {
-		action := string(r.Action)
-		if r.Replaces {
-			action = "replace"
-		}
-		if r.Adopts {
-			adopted, action = adopted+1, "adopt and "+action
-		}
-		if r.Action == preview.ActionNone {
-			continue
-		}
-		out.addf("%s %s %s   (%s %s/%s, %s:%d)", signs[r.Action], action, r.Object, r.Kind, r.Namespace, r.Name, r.File, r.Line)
-		for _, d := range r.Differences {
-			out.addf("    %s: %s", d.Field, describe(d, r.Action))
-		}
-		if r.Reason != "" {
-			out.addf("    %s: %s", r.Reason, r.Message)
-		} else if r.Action == preview.ActionChange && len(r.Differences) == 0 {
-			out.addf("    a former or duplicate object would be removed")
-		}
-		out.addBlank()
-	}
-	for _, warning := range result.Warnings {
-		out.addf("Note: %s.", warning)
-	}
-	out.addf("%s.", summarize(result, adopted))
-}
-
-func summarize(result *plan.Result, adopted int) (summary string) {
-	n := tally(result)
-	switch same := n[preview.ActionNone]; {
-	case len(result.Resources) == 0:
-		summary = "Nothing was compared: no resource here stands for an object on a server"
-	case same == len(result.Resources):
-		summary = "No changes: the server matches " + count(same, "resource")
-	default:
-		summary = fmt.Sprintf("%d to create, %d to change, %d refused, %d waiting, %d unchanged",
-			n[preview.ActionCreate], n[preview.ActionChange], n[preview.ActionRefuse], n[preview.ActionWait], same)
-	}
-	if n[preview.ActionFail] > 0 {
-		summary += fmt.Sprintf("; %d failed", n[preview.ActionFail])
-	}
-	if adopted > 0 {
-		summary += fmt.Sprintf("; %d would be adopted", adopted)
-	}
-	if result.Ignored > 0 {
-		summary += fmt.Sprintf("; %s of other kinds ignored", count(result.Ignored, "object"))
-	}
-	return summary
-}
-
-func describe(d diff.Difference, action preview.Action) string {
-	switch {
-	case d.Has == nil && d.Wants == nil:
-		return "(not shown)"
-	case action == preview.ActionCreate:
-		return printable.JSON(d.Wants)
-	case d.Has == nil:
-		return "add " + printable.JSON(d.Wants)
-	case d.Wants == nil:
-		return "remove " + printable.JSON(d.Has)
-	default:
-		return printable.JSON(d.Has) + " → " + printable.JSON(d.Wants)
 	}
 }

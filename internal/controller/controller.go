@@ -13,6 +13,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/internal/kinds/actions"
 	"github.com/forgefleet/forgefleet/internal/kinds/credential"
+	"github.com/forgefleet/forgefleet/internal/kinds/gpgkey"
 	"github.com/forgefleet/forgefleet/internal/kinds/instance"
 	"github.com/forgefleet/forgefleet/internal/kinds/namespacepolicy"
 	"github.com/forgefleet/forgefleet/internal/kinds/oauth2app"
@@ -41,6 +42,8 @@ var Kinds = []managed.AnyKind{
 	actions.Secret,
 	actions.Variable,
 	pushmirror.Kind,
+	gpgkey.Kind,
+	credential.Runner,
 }
 
 // Options are what the controllers need besides the host.

@@ -20,6 +20,7 @@ const (
 	FieldWaitingFor     = "status.waitingFor"
 	FieldOwnUID         = "status.resource.uid"
 	FieldParentKind     = "status.parent.kind"
+	FieldParentID       = "status.parent.id"
 )
 
 // The selectable fields that name a Secret which the resource reads.
@@ -31,8 +32,12 @@ const (
 	FieldSigningSecret     = "spec.secretRef.name"
 	FieldHeaderSecret      = "spec.authorizationHeaderSecretRef.name"
 	FieldCredentialsSecret = "spec.credentialsSecretRef.name"
+	FieldPasswordSecret    = "spec.passwordSecretRef.name"
 	FieldMigrationSecret   = "spec.migrate.credentialsSecretRef.name"
 )
+
+// SecretFields are all of those.
+var SecretFields = []string{FieldValueSecret, FieldURLSecret, FieldSigningSecret, FieldHeaderSecret, FieldCredentialsSecret, FieldPasswordSecret, FieldMigrationSecret}
 
 // IsSelectable reports whether resources of some kind can be selected by the field.
 func IsSelectable(field string) bool { return new(selectable).values().Has(field) }
@@ -40,17 +45,20 @@ func IsSelectable(field string) bool { return new(selectable).values().Has(field
 // selectable has the parts of any resource's JSON that can be selected by.
 type selectable struct {
 	Spec struct {
-		InstanceRef, ValueSecretRef, URLSecretRef, SecretRef, AuthorizationHeaderSecretRef, CredentialsSecretRef named
-		Migrate                                                                                                  struct{ CredentialsSecretRef named }
+		InstanceRef, ValueSecretRef, URLSecretRef, SecretRef, AuthorizationHeaderSecretRef, CredentialsSecretRef, PasswordSecretRef named
+		Migrate                                                                                                                     struct{ CredentialsSecretRef named }
 	}
 	Status struct {
 		ID         *int64
 		WaitingFor string
 		Resource   struct{ UID string }
-		Parent     struct{ Kind string }
-		Intent     v1alpha1.Intent
-		Brake      struct{ Held *bool }
-		Migration  v1alpha1.MigrationStatus
+		Parent     struct {
+			Kind string
+			ID   *int64
+		}
+		Intent    v1alpha1.Intent
+		Brake     struct{ Held *bool }
+		Migration v1alpha1.MigrationStatus
 	}
 }
 
@@ -63,7 +71,10 @@ func (s *selectable) values() fields.Set {
 		FieldSigningSecret: spec.SecretRef.Name, FieldHeaderSecret: spec.AuthorizationHeaderSecretRef.Name,
 		FieldCredentialsSecret: spec.CredentialsSecretRef.Name, FieldMigrationSecret: spec.Migrate.CredentialsSecretRef.Name,
 		FieldID: "", FieldBrakeHeld: "", FieldWaitingFor: status.WaitingFor, FieldIntentKey: status.Intent.Key, FieldMigrationState: string(status.Migration.State),
-		FieldOwnUID: status.Resource.UID, FieldParentKind: status.Parent.Kind,
+		FieldOwnUID: status.Resource.UID, FieldParentKind: status.Parent.Kind, FieldParentID: "", FieldPasswordSecret: spec.PasswordSecretRef.Name,
+	}
+	if id := status.Parent.ID; id != nil {
+		set[FieldParentID] = strconv.FormatInt(*id, 10)
 	}
 	if status.ID != nil {
 		set[FieldID] = strconv.FormatInt(*status.ID, 10)

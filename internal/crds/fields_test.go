@@ -48,7 +48,8 @@ func TestSelectableFieldsReadsEachFieldOfEachKind(t *testing.T) {
 			}
 
 			got := SelectableFields(resource)
-			maps.DeleteFunc(got, func(_, value string) bool { return value == "" })
+			// A parent always has an id.
+			maps.DeleteFunc(got, func(field, value string) bool { return value == "" || field == FieldParentID && value == "0" })
 			if want := map[string]string{name: strings.Trim(samples[schema.Type], `"`)}; !maps.Equal(got, want) {
 				t.Errorf("%s: got %q, want %q", crd.Spec.Names.Kind, got, want)
 			}

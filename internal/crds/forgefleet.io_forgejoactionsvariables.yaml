@@ -361,10 +361,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -419,10 +421,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -533,6 +537,7 @@ spec:
     - jsonPath: .status.id
     - jsonPath: .status.brake.held
     - jsonPath: .status.waitingFor
+    - jsonPath: .status.parent.id
     - jsonPath: .status.intent.key
     - jsonPath: .spec.instanceRef.name
     served: true

@@ -389,10 +389,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -447,10 +449,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -578,6 +582,7 @@ spec:
     - jsonPath: .status.id
     - jsonPath: .status.brake.held
     - jsonPath: .status.waitingFor
+    - jsonPath: .status.parent.id
     - jsonPath: .status.resource.uid
     - jsonPath: .status.parent.kind
     - jsonPath: .spec.instanceRef.name

@@ -186,7 +186,8 @@ spec:
                         && duration(self) >= duration('1s')
                   attached:
                     description: Attached is for webhooks, keys, tokens, applications,
-                      Actions secrets and variables, and push mirrors.
+                      Actions secrets and variables, push mirrors, runners, labels,
+                      files and exclusive kinds.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -211,6 +212,17 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$')
                         && duration(self) >= duration('1s')
                 type: object
+              sshKnownHosts:
+                description: |-
+                  SSHKnownHosts are the server's host keys, as lines of a known_hosts file. The Secrets of generated
+                  deploy keys and users' keys get them under the key known_hosts.
+                maxLength: 16384
+                type: string
+                x-kubernetes-validations:
+                - message: 'must be lines as ssh-keyscan prints them: a host, a key
+                    type and a key'
+                  rule: self.matches('^(\\s*(#[^\\n]*|(@\\S+[ \\t]+)?\\S+[ \\t]+(ssh|ecdsa|sk)-\\S+[
+                    \\t]+[A-Za-z0-9+/=]+([ \\t\\r][^\\n]*)?)(\\n|$))*\\s*$')
               tenancy:
                 default: Restricted
                 description: |-

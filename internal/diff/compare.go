@@ -92,6 +92,9 @@ func IgnoringCase(want *string, has string) *string {
 // SameNames compares two sets of names without regard to letter case.
 func SameNames(a, b []string) bool { return slices.Equal(LowerSet(a), LowerSet(b)) }
 
+// Includes reports whether all has every one of the names, in any letter case.
+func Includes(all, names []string) bool { return SameNames(slices.Concat(all, names), all) }
+
 // LowerSet returns the names in lower case, sorted, each once.
 func LowerSet(names []string) (set []string) {
 	for _, name := range names {

@@ -16,6 +16,7 @@ type Difference struct {
 	// a value that is secret or cannot be read has neither.
 	Has   json.RawMessage `json:"has,omitempty"`
 	Wants json.RawMessage `json:"wants,omitempty"`
+	Risk  Risk            `json:"risk,omitempty"`
 }
 
 // Name is the field whose change is a rename.
@@ -41,6 +42,11 @@ type Item struct {
 	Rotates bool
 	// Hint is the usual reason why the server accepts a value and does not apply it.
 	Hint string
+}
+
+// Is reports whether both are about one value. The spec and the server may differ in an entry's letter case.
+func (i Item) Is(other Item) bool {
+	return i.Field == other.Field && strings.EqualFold(i.Entry, other.Entry)
 }
 
 // Unreadable reports whether the server does not show the value, so that only the spec or a Secret can have changed.

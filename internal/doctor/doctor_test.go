@@ -67,7 +67,7 @@ func TestExamination(t *testing.T) {
 			in.crds, in.pool, in.deployment, in.account, in.webhooks, in.fleet = nil, nil, nil, nil, nil, reconcile.Status{}
 			in.failLists(&meta.NoKindMatchError{})
 			in.shows("crds: CRDs are missing, so no replica can start [forgejoaccesstokens.forgefleet.io; forgejoactionssecrets.forgefleet.io; "+
-				"forgejoactionsvariables.forgefleet.io; forgejodeploykeys.forgefleet.io; forgejoinstances.forgefleet.io; and "+strconv.Itoa(len(operator.Kinds())-5)+" more] => run: forgefleet crds",
+				"forgejoactionsvariables.forgefleet.io; forgejodeploykeys.forgefleet.io; forgejogpgkeys.forgefleet.io; and "+strconv.Itoa(len(operator.Kinds())-5)+" more] => run: forgefleet crds",
 				"members: no replica is working in namespace forgefleet, so nothing is reconciled [] => install or start the operator",
 				"rbac: skipped: there is no ServiceAccount forgefleet; name the replicas' user with --operator-user",
 				"webhook: skipped: there is no ValidatingWebhookConfiguration forgefleet",

@@ -62,9 +62,9 @@ var repositoryActions, organizationActions = defineActions("/repos/{owner}/{repo
 
 func actionsOf(parent Scope, more ...string) (actionsEndpoints, []string) {
 	if parent.IsRepository() {
-		return repositoryActions, append([]string{parent.Owner, parent.Repository}, more...)
+		return repositoryActions, parent.segments(more...)
 	}
-	return organizationActions, append([]string{parent.Owner}, more...)
+	return organizationActions, parent.segments(more...)
 }
 
 // ActionsSecrets returns all of a parent's own.

@@ -28,6 +28,21 @@ var (
 	// ManualMergeShown means that a repository shows whether it allows manual merges.
 	ManualMergeShown = Capability{gitea: since("1.25")}
 
+	// WikiSettings are the wiki's branch, and whether everybody may edit it.
+	WikiSettings = Capability{forgejo: always}
+	// UpdateStyle is a default for how a pull request's branch is updated.
+	UpdateStyle = Capability{forgejo: since("10")}
+
+	// RunnerRegistration lets the API register a runner. Elsewhere a runner registers itself, with a token.
+	RunnerRegistration = Capability{forgejo: since("15")}
+	// ReadableRegistrationToken means that a GET gives that token, and RequestedRegistrationToken that a POST does.
+	ReadableRegistrationToken  = Capability{gitea: always.until("1.26"), forgejo: always}
+	RequestedRegistrationToken = Capability{gitea: since("1.24")}
+	// GiteaRunnerList is a list of runners that has another form than Forgejo's.
+	GiteaRunnerList = Capability{gitea: since("1.24")}
+	// TokenRepositories lets a token be limited to some repositories. Other servers ignore that, and issue one for all.
+	TokenRepositories = Capability{forgejo: since("15")}
+
 	PushMirrorBranchFilter = Capability{forgejo: since("13")}
 	PushMirrorSSH          = Capability{forgejo: always}
 

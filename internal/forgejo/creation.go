@@ -48,6 +48,7 @@ type Migration struct {
 	AuthToken    string `json:"auth_token,omitempty"`
 	Mirror       bool   `json:"mirror"`
 	LFS          bool   `json:"lfs"`
+	LFSEndpoint  string `json:"lfs_endpoint,omitempty"`
 	Wiki         bool   `json:"wiki"`
 	Issues       bool   `json:"issues"`
 	Labels       bool   `json:"labels"`

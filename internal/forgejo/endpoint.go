@@ -42,6 +42,8 @@ func define[In, Out any](method, pattern string) endpoint[In, Out] {
 var (
 	optionalRoutes = map[string]Capability{}
 	optionalFields = map[jsonField]Capability{}
+	// unusedRoutes are called only on servers with the capability. Others may have a route of that name which differs.
+	unusedRoutes = map[string]Capability{}
 )
 
 type jsonField struct {
@@ -52,6 +54,12 @@ type jsonField struct {
 // onlyWith declares that only some servers have the route.
 func (e endpoint[In, Out]) onlyWith(c Capability) endpoint[In, Out] {
 	optionalRoutes[e.method+" "+e.pattern] = c
+	return e
+}
+
+// onlyUsedWith declares that the route is called only on some servers, whatever the others have there.
+func (e endpoint[In, Out]) onlyUsedWith(c Capability) endpoint[In, Out] {
+	unusedRoutes[e.method+" "+e.pattern] = c
 	return e
 }
 
@@ -101,6 +109,9 @@ func expand(pattern string, args []string) (string, error) {
 			path.WriteString(url.QueryEscape(arg))
 		} else if err := checkSegment(arg); err != nil {
 			return "", err
+		} else if pattern[at[0]:at[1]] == "{branch}" {
+			// It ends its route, which takes any number of segments there.
+			path.WriteString(strings.ReplaceAll(url.PathEscape(arg), "%2F", "/"))
 		} else if strings.Contains(arg, "/") && !strings.HasSuffix(pattern[:at[0]], "/branch_protections/") {
 			return "", &NameError{Name: arg}
 		} else {

@@ -49,12 +49,14 @@ var sentEnums = []sentEnum{
 	{fields: `Team\.units\.\w+`, property: "Team.permission", unoffered: "admin owner"},
 	// No description lists the values for a user, which are an organization's.
 	{fields: `(Organization|User)\.visibility`, property: "CreateOrgOption.visibility"},
+	// Descriptions give these in running text.
+	{fields: `Repository\.(defaultUpdateStyle|externalTracker\.style)`},
 	// TestKindsWebhookEvents tries events on the server.
 	{fields: `Webhook\.(events|contentType)`},
 }
 
 // ownEnums matches those that only the operator reads.
-var ownEnums = regexp.MustCompile(`^(NamespacePolicy\..*|Instance\..*|User\.type|\w+\.(\w+Policy|secretTargets\.type))$`)
+var ownEnums = regexp.MustCompile(`^(NamespacePolicy\..*|Instance\..*|User\.type|Repository\.(fileDelivery|files\.policy)|\w+\.(\w+Policy|exclusive|secretTargets\.type))$`)
 
 // specEnums returns the values of every enum in a spec, by its path.
 func specEnums() map[string][]string {

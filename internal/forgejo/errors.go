@@ -79,6 +79,9 @@ func IsNotFound(err error) bool {
 	return ok && e.Status == http.StatusNotFound && e.fromAPI
 }
 
+// IsForbidden reports whether the server does not let the token do it.
+func IsForbidden(err error) bool { return StatusOf(err) == http.StatusForbidden }
+
 // IsUnknownRoute reports whether the server lacks the call, as opposed to the object.
 func IsUnknownRoute(err error) bool {
 	return StatusOf(err) == http.StatusNotFound && !IsNotFound(err) && !IsRedirect(err)

@@ -79,9 +79,9 @@ var repositoryHooks, organizationHooks = defineHooks("/repos/{owner}/{repo}"), d
 
 func hooksOf(parent Scope) (hookEndpoints, []string) {
 	if parent.IsRepository() {
-		return repositoryHooks, []string{parent.Owner, parent.Repository}
+		return repositoryHooks, parent.segments()
 	}
-	return organizationHooks, []string{parent.Owner}
+	return organizationHooks, parent.segments()
 }
 
 // Hooks returns all of an organization's or a repository's.

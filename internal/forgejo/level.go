@@ -17,3 +17,9 @@ var levels = []string{LevelNone, LevelRead, LevelWrite, LevelAdmin, LevelOwner}
 func AtLeast(level, other string) bool {
 	return slices.Index(levels, level) >= slices.Index(levels, other)
 }
+
+// MoreVisible reports whether more people can see an account with the first visibility.
+func MoreVisible(visibility, than string) bool {
+	order := []string{"private", "limited", "public"}
+	return slices.Index(order, visibility) > slices.Index(order, than)
+}

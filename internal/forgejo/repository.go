@@ -28,8 +28,12 @@ type Repository struct {
 	// OriginalURL is the source of an import. It follows a mirror's address, and has no credentials.
 	OriginalURL string `json:"original_url"`
 	// ExternalTracker and ExternalWiki are set while a link takes the place of the built-in one.
-	ExternalTracker *struct{} `json:"external_tracker"`
-	ExternalWiki    *struct{} `json:"external_wiki"`
+	ExternalTracker *ExternalTracker `json:"external_tracker"`
+	ExternalWiki    *ExternalWiki    `json:"external_wiki"`
+	// InternalTracker is set while the built-in one is on.
+	InternalTracker      *InternalTracker `json:"internal_tracker"`
+	WikiBranch           string           `json:"wiki_branch"`
+	GloballyEditableWiki bool             `json:"globally_editable_wiki"`
 
 	Description     string `json:"description"`
 	Website         string `json:"website"`
@@ -55,11 +59,45 @@ type Repository struct {
 	DefaultAllowMaintainerEdit    bool   `json:"default_allow_maintainer_edit"`
 	IgnoreWhitespaceConflicts     bool   `json:"ignore_whitespace_conflicts"`
 	DefaultMergeStyle             string `json:"default_merge_style"`
-	// AllowManualMerge is nil if the server does not show it.
-	AllowManualMerge *bool `json:"allow_manual_merge"`
+	DefaultUpdateStyle            string `json:"default_update_style"`
+	// These are nil if the server does not show them.
+	AllowManualMerge      *bool `json:"allow_manual_merge"`
+	AutodetectManualMerge *bool `json:"autodetect_manual_merge"`
 }
 
-var _ = fieldsOnlyWith[Repository](ManualMergeShown, "allow_manual_merge")
+// An InternalTracker is always sent whole, because the server turns off what an edit leaves out.
+type InternalTracker struct {
+	EnableTimeTracker                bool `json:"enable_time_tracker"`
+	AllowOnlyContributorsToTrackTime bool `json:"allow_only_contributors_to_track_time"`
+	EnableIssueDependencies          bool `json:"enable_issue_dependencies"`
+}
+
+// DefaultTracker is what the built-in tracker is given when it is turned on.
+var DefaultTracker = InternalTracker{true, true, true}
+
+// DefaultTrackerStyle is what an external tracker without a style has.
+const DefaultTrackerStyle = "numeric"
+
+// An ExternalTracker is always sent whole too.
+type ExternalTracker struct {
+	URL           string `json:"external_tracker_url"`
+	Format        string `json:"external_tracker_format"`
+	Style         string `json:"external_tracker_style"`
+	RegexpPattern string `json:"external_tracker_regexp_pattern"`
+}
+
+// An ExternalWiki is a link.
+type ExternalWiki struct {
+	URL string `json:"external_wiki_url"`
+}
+
+var (
+	_ = fieldsOnlyWith[Repository](ManualMergeShown, "allow_manual_merge", "autodetect_manual_merge")
+	_ = fieldsOnlyWith[Repository](WikiSettings, "wiki_branch", "globally_editable_wiki")
+	_ = fieldsOnlyWith[RepositoryEdit](WikiSettings, "wiki_branch", "globally_editable_wiki")
+	_ = fieldsOnlyWith[Repository](UpdateStyle, "default_update_style")
+	_ = fieldsOnlyWith[MergeEdit](UpdateStyle, "default_update_style")
+)
 
 // MergeStyleManual only records a merge that was made elsewhere.
 const MergeStyleManual = "manually-merged"
@@ -91,6 +129,13 @@ type RepositoryEdit struct {
 	HasPackages     *bool   `json:"has_packages,omitempty"`
 	HasActions      *bool   `json:"has_actions,omitempty"`
 	MirrorInterval  *string `json:"mirror_interval,omitempty"`
+	EnablePrune     *bool   `json:"enable_prune,omitempty"`
+	// A tracker takes effect only with HasIssues, and a wiki's link only with HasWiki. Those alone bring back the built-in one.
+	InternalTracker      *InternalTracker `json:"internal_tracker,omitempty"`
+	ExternalTracker      *ExternalTracker `json:"external_tracker,omitempty"`
+	ExternalWiki         *ExternalWiki    `json:"external_wiki,omitempty"`
+	WikiBranch           *string          `json:"wiki_branch,omitempty"`
+	GloballyEditableWiki *bool            `json:"globally_editable_wiki,omitempty"`
 	MergeEdit
 }
 
@@ -106,6 +151,9 @@ type MergeEdit struct {
 	DefaultAllowMaintainerEdit    *bool   `json:"default_allow_maintainer_edit,omitempty"`
 	IgnoreWhitespaceConflicts     *bool   `json:"ignore_whitespace_conflicts,omitempty"`
 	DefaultMergeStyle             *string `json:"default_merge_style,omitempty"`
+	DefaultUpdateStyle            *string `json:"default_update_style,omitempty"`
+	AllowManualMerge              *bool   `json:"allow_manual_merge,omitempty"`
+	AutodetectManualMerge         *bool   `json:"autodetect_manual_merge,omitempty"`
 }
 
 type topics struct {
@@ -146,7 +194,6 @@ var (
 	searchRepositories = define[none, searchResults](http.MethodGet, "/repos/search?q={q}&includeDesc=true&sort=id&order=asc&"+paging)
 	listRepositories   = define[none, searchResults](http.MethodGet, "/repos/search?sort=id&order=asc&"+paging).long()
 	listOwned          = define[none, searchResults](http.MethodGet, "/repos/search?uid={uid}&exclusive=true&sort=id&order=asc&"+paging).long()
-	listBranches       = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
 	listCommits        = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/commits?stat=false&verification=false&files=false&"+paging)
 	getFile            = define[none, File](http.MethodGet, "/repos/{owner}/{repo}/contents/{filepath}")
 	updateFile         = define[fileUpdate, none](http.MethodPut, "/repos/{owner}/{repo}/contents/{filepath}")

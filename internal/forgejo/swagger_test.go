@@ -38,6 +38,8 @@ type schema struct {
 	Items      *schema
 	Properties map[string]schema
 	Required   []string
+	// Headers is where a description puts the fields of a reply whose type does not wrap them in a body.
+	Headers map[string]schema
 }
 
 func (s swagger) resolve(of schema) schema {
@@ -48,6 +50,8 @@ func (s swagger) resolve(of schema) schema {
 		return s.resolve(s.Definitions[path.Base(of.Ref)])
 	case of.Schema != nil:
 		return s.resolve(*of.Schema)
+	case of.Headers != nil:
+		return schema{Type: "object", Properties: of.Headers}
 	default:
 		return of
 	}
@@ -71,6 +75,9 @@ func (s swagger) mismatches(endpoints []signature) (found []string) {
 		route, query, _ := strings.Cut(e.pattern, "?")
 		name := e.method + " " + route
 		op, ok := s.Paths[route][strings.ToLower(e.method)]
+		if needs, limited := unusedRoutes[e.method+" "+e.pattern]; limited && !s.Info.Has(needs) {
+			continue
+		}
 		capability, optional := optionalRoutes[e.method+" "+e.pattern]
 		if lacks, wrong := s.lacks(name, capability, optional, ok); lacks {
 			found = append(found, wrong...)
@@ -86,6 +93,9 @@ func (s swagger) mismatches(endpoints []signature) (found []string) {
 			if delete(unknown, p.Name); p.In == "body" {
 				body = p.Schema
 			}
+		}
+		if strings.HasSuffix(route, "/actions/runners") && s.Info.Has(GiteaRunnerList) {
+			clear(unknown) // It is paged, which its description leaves out.
 		}
 		for parameter := range unknown {
 			found = append(found, name+": no parameter "+parameter)

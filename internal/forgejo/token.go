@@ -24,7 +24,17 @@ func (t Token) identified() bool { return t.ID != 0 }
 type NewToken struct {
 	Name   string   `json:"name"`
 	Scopes []string `json:"scopes"`
+	// Repositories is empty for a token that opens all of its user's.
+	Repositories []TokenRepository `json:"repositories,omitempty"`
 }
+
+// A TokenRepository is one that a token is limited to.
+type TokenRepository struct {
+	Owner string `json:"owner"`
+	Name  string `json:"name"`
+}
+
+var _ = fieldsOnlyWith[NewToken](TokenRepositories, "repositories")
 
 // ErrBasicAuth means that the server refused [Client.BasicAuth], which says nothing about the token.
 var ErrBasicAuth = errors.New("the server rejects the user name and password")
@@ -81,6 +91,11 @@ func (c *Client) Tokens(ctx context.Context, user string) (tokens []Token, err e
 	return tokens, err
 }
 
+// TokensAsAdmin is [Client.Tokens] for a client without a password. It needs [AdminTokenRoutes].
+func (c *Client) TokensAsAdmin(ctx context.Context, user string) ([]Token, error) {
+	return list(ctx, c, adminTokens.list, user)
+}
+
 // CreateToken issues a token.
 func CreateToken(user string, request NewToken) Write[Token] {
 	return Write[Token]{Creates, within(user), func(ctx context.Context, c *Client) (token Token, err error) {
@@ -98,6 +113,9 @@ func DeleteToken(user string, id int64) PlainWrite {
 		return none{}, c.withTokenRoutes(ctx, func(c *Client, e tokenEndpoints) error { return e.delete.do(ctx, c, none{}, user, decimal(id)) })
 	}}
 }
+
+// PublicOnly is the one scope that takes rights away.
+const PublicOnly = "public-only"
 
 // ExpandScopes returns every right that the scopes give, sorted, so that two spellings
 // compare equal: write includes read, and the server folds all of them into "all".

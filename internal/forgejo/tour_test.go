@@ -20,7 +20,7 @@ const (
 )
 
 // arbitrary matches what two servers may choose differently, unless it is empty.
-var arbitrary = regexp.MustCompile(`"(id|created|created_at|\w+_url|sha|sha1|token_last_eight|client_id|client_secret)":([1-9]\d*|"[^"]+")`)
+var arbitrary = regexp.MustCompile(`"(id|created|created_at|\w+_url|sha|sha1|merge_base|repo_id|token|token_last_eight|client_id|client_secret)":([1-9]\d*|"[^"]+")`)
 
 // A transcript has a line for each of a server's answers.
 type transcript struct {
@@ -68,6 +68,11 @@ func tour(t *testing.T, url string, admin *testenv.Gitea) []string {
 	tourCredentials(s, c)
 	tourActions(s, c, forgejo.Scope{Owner: "guild", Repository: "atlas"})
 	tourActions(s, c, forgejo.Scope{Owner: "guild"})
+	tourLabels(s, c, forgejo.Scope{Owner: "guild", Repository: "atlas"})
+	tourLabels(s, c, forgejo.Scope{Owner: "guild"})
+	tourFiles(s, c, admin.Admin)
+	tourGPGKeys(s, c)
+	tourRunners(s, c)
 	s.got(c.CountPackages(ctx, "ada"))
 	address, err := c.OwnAddress(ctx)
 	s.got(strings.HasSuffix(address, "/api/swagger"), err)

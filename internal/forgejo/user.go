@@ -26,6 +26,7 @@ type NewUser struct {
 	FullName           string  `json:"full_name"`
 	Password           string  `json:"password,omitempty"`
 	MustChangePassword bool    `json:"must_change_password"`
+	SendNotify         bool    `json:"send_notify,omitempty"`
 	SourceID           *int64  `json:"source_id,omitempty"`
 	LoginName          string  `json:"login_name,omitempty"`
 	Visibility         *string `json:"visibility,omitempty"`
@@ -50,6 +51,8 @@ type UserEdit struct {
 	ProhibitLogin           *bool   `json:"prohibit_login,omitempty"`
 	MaxRepoCreation         *int64  `json:"max_repo_creation,omitempty"`
 	AllowCreateOrganization *bool   `json:"allow_create_organization,omitempty"`
+	AllowGitHook            *bool   `json:"allow_git_hook,omitempty"`
+	AllowImportLocal        *bool   `json:"allow_import_local,omitempty"`
 	Password                string  `json:"password,omitempty"`
 	MustChangePassword      *bool   `json:"must_change_password,omitempty"`
 }

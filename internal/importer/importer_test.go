@@ -50,10 +50,10 @@ func TestKubectlReadsBackAnyText(t *testing.T) {
 
 func TestPoliciesCoverWhatIsNeededWithinTheirBounds(t *testing.T) {
 	m := &importer{Options: Options{Instance: "default"}}
-	team := need{namespace: "a", kind: "ForgejoTeam"}
+	team := &need{namespace: "a", kind: "ForgejoTeam"}
 	for i := range 1000 {
 		name := fmt.Sprint("User-", i)
-		m.needs = append(m.needs, need{"a", "ForgejoUser", []policy.Item{{List: policy.ActAsUsers, Name: name}}})
+		m.needs = append(m.needs, &need{"a", "ForgejoUser", []policy.Item{{List: policy.ActAsUsers, Name: name}}})
 		if i < longestList {
 			team.items = append(team.items, policy.Item{List: policy.Users, Name: name})
 		}
@@ -66,7 +66,7 @@ func TestPoliciesCoverWhatIsNeededWithinTheirBounds(t *testing.T) {
 			t.Error(manifest.Check(obj))
 		}
 	}
-	allowed := func(n need) bool {
+	allowed := func(n *need) bool {
 		return policy.Compile(policies...).For(n.namespace, nil).Check(policy.Request{Namespace: n.namespace, Instance: "default", Kind: n.kind, Adoption: true, Items: n.items}) == nil
 	}
 	for _, n := range m.needs {
@@ -74,7 +74,7 @@ func TestPoliciesCoverWhatIsNeededWithinTheirBounds(t *testing.T) {
 			t.Fatalf("%v is refused", n)
 		}
 	}
-	if allowed(need{"a", "ForgejoUser", []policy.Item{{List: policy.ActAsUsers, Name: "other"}}}) || allowed(need{"b", "ForgejoUser", m.needs[0].items}) {
+	if allowed(&need{"a", "ForgejoUser", []policy.Item{{List: policy.ActAsUsers, Name: "other"}}}) || allowed(&need{"b", "ForgejoUser", m.needs[0].items}) {
 		t.Error("more is allowed than is needed")
 	}
 }

@@ -16,7 +16,7 @@ import (
 type manyKeys struct{ *testServer }
 
 func (s manyKeys) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !strings.HasSuffix(req.URL.Path, "/keys") {
+	if !strings.HasSuffix(req.URL.Path, "/keys") || !strings.Contains(req.URL.Path, "/repos/") {
 		return s.testServer.RoundTrip(req)
 	}
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"X-Total-Count": {"1000000"}}, Body: io.NopCloser(strings.NewReader(`[{"id":1}]`))}, nil

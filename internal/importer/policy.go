@@ -58,7 +58,7 @@ type rule struct {
 	lists map[policy.List]map[string]bool
 }
 
-func (r rule) fits(n need) bool {
+func (r rule) fits(n *need) bool {
 	if r.admin != n.admin() {
 		return false
 	}
@@ -73,9 +73,12 @@ func (r rule) fits(n need) bool {
 	return true
 }
 
-func (r rule) take(n need) {
+func (r rule) take(n *need) {
 	r.kinds[n.kind] = true
 	for _, item := range n.items {
+		if item.List == policy.Kinds {
+			r.kinds[item.Name] = true
+		}
 		if r.lists[item.List] == nil {
 			r.lists[item.List] = map[string]bool{}
 		}

@@ -3,15 +3,14 @@ package importer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
 
@@ -29,9 +28,12 @@ const (
 
 // A server is what has been read of one.
 type server struct {
-	self   forgejo.Account
-	users  []forgejo.User
-	owners []*owner
+	self    forgejo.Account
+	version forgejo.Version
+	users   []*user
+	owners  []*owner
+	// runners are those of the whole server.
+	runners []forgejo.Runner
 
 	mu        sync.Mutex // guards the fields below
 	omissions []Omission
@@ -42,14 +44,24 @@ type server struct {
 // An owner is an organization, or a user who has repositories.
 type owner struct {
 	name string
+	id   int64
 	// admin says that it is a site admin, which only a site admin's token shows, and never in a repository.
 	admin bool
 	// organization is nil for a user.
 	organization *forgejo.Organization
 	teams        []forgejo.Team
 	members      map[int64][]forgejo.Account // by team; a team is missing if they could not be read
-	hooks        []forgejo.Hook
+	attachments
+	applications []forgejo.Application
 	repositories []*repository
+}
+
+type user struct {
+	forgejo.User
+	keys         []forgejo.Key
+	gpgKeys      []forgejo.GPGKey
+	tokens       []forgejo.Token
+	applications []forgejo.Application
 }
 
 type repository struct {
@@ -58,8 +70,8 @@ type repository struct {
 	collaborators []collaborator
 	branchRules   []forgejo.BranchProtection
 	tagRules      []forgejo.TagProtection
-	hooks         []forgejo.Hook
-	keys          []forgejo.Key
+	files         []v1alpha1.RepositoryFile
+	attachments
 }
 
 type collaborator struct {
@@ -72,6 +84,9 @@ func byName(a, b string) int { return strings.Compare(strings.ToLower(a), string
 func read(ctx context.Context, api *forgejo.Client, opts Options) (_ *server, err error) {
 	s := &server{}
 	if s.self, err = api.Self(ctx); err != nil {
+		return nil, err
+	}
+	if s.version, err = api.Version(ctx); err != nil {
 		return nil, err
 	}
 	if len(opts.Owners) == 0 {
@@ -90,18 +105,27 @@ func read(ctx context.Context, api *forgejo.Client, opts Options) (_ *server, er
 			return nil, fmt.Errorf("--map-namespace names %s, which is not among the organizations to import; correct it", name)
 		}
 	}
-	slices.SortFunc(s.users, func(a, b forgejo.User) int { return byName(a.Login, b.Login) })
+	slices.SortFunc(s.users, func(a, b *user) int { return byName(a.Login, b.Login) })
 	slices.SortFunc(s.owners, func(a, b *owner) int { return byName(a.name, b.name) })
 
 	api = api.WithListMemory(objectListMemory)
 	var steps []func(context.Context) error
+	if len(opts.Owners) == 0 {
+		steps = append(steps, func(ctx context.Context) error { return s.readGlobal(ctx, api) })
+	}
+	for _, u := range s.users {
+		steps = append(steps, func(ctx context.Context) error { return s.readUser(ctx, api, u) })
+	}
+	if len(s.users) > 0 && !s.version.Has(forgejo.AdminTokenRoutes) {
+		s.omissions = append(s.omissions, Omission{Object: "users", Field: "tokens", Reason: s.version.String() + " lists them only for a password"})
+	}
 	for _, o := range s.owners {
 		if o.organization != nil {
 			steps = append(steps, func(ctx context.Context) error { return s.readOrganization(ctx, api, o) })
 		}
 		slices.SortFunc(o.repositories, func(a, b *repository) int { return byName(a.Name, b.Name) })
 		for _, repo := range o.repositories {
-			steps = append(steps, func(ctx context.Context) error { return s.readRepository(ctx, api, repo, o.organization != nil) })
+			steps = append(steps, func(ctx context.Context) error { return s.readRepository(ctx, api, repo, o.organization != nil, opts) })
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -115,7 +139,7 @@ func read(ctx context.Context, api *forgejo.Client, opts Options) (_ *server, er
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			done++
-			opts.Progress("reading organizations and repositories", done, len(steps))
+			opts.Progress("reading users, organizations and repositories", done, len(steps))
 			return nil
 		})
 	}
@@ -148,18 +172,21 @@ func (s *server) listAll(ctx context.Context, api *forgejo.Client) error {
 	if err != nil {
 		return err
 	}
-	if s.users, err = api.Users(ctx); err != nil {
+	users, err := api.Users(ctx)
+	if err != nil {
 		return err
 	}
-	s.users = distinct(s.users, func(user forgejo.User) int64 { return user.ID })
+	for _, has := range distinct(users, func(user forgejo.User) int64 { return user.ID }) {
+		s.users = append(s.users, &user{User: has})
+	}
 	byID := map[int64]*owner{}
 	for _, org := range distinct(organizations, func(org forgejo.Organization) int64 { return org.ID }) {
-		byID[org.ID] = &owner{name: org.Name, organization: &org}
+		byID[org.ID] = &owner{name: org.Name, id: org.ID, organization: &org}
 		s.owners = append(s.owners, byID[org.ID])
 	}
 	for _, repo := range repos {
 		if byID[repo.Owner.ID] == nil {
-			byID[repo.Owner.ID] = &owner{name: repo.Owner.Login}
+			byID[repo.Owner.ID] = &owner{name: repo.Owner.Login, id: repo.Owner.ID}
 			s.owners = append(s.owners, byID[repo.Owner.ID])
 		}
 		byID[repo.Owner.ID].repositories = append(byID[repo.Owner.ID].repositories, &repository{Repository: repo})
@@ -176,95 +203,27 @@ func (s *server) listOwner(ctx context.Context, api *forgejo.Client, name string
 	if s.owner(name) != nil {
 		return nil
 	}
-	user, err := api.User(ctx, name)
+	account, err := api.User(ctx, name)
 	if forgejo.IsNotFound(err) || forgejo.IsRedirect(err) {
 		return fmt.Errorf("the token sees no user or organization %q; correct --owner", name)
 	} else if err != nil {
 		return err
 	}
-	o := &owner{name: user.Login, admin: user.IsAdmin}
+	o := &owner{name: account.Login, id: account.ID, admin: account.IsAdmin}
 	switch org, err := api.Organization(ctx, name); {
 	case err == nil:
 		o.organization = &org
 	case !forgejo.IsNotFound(err):
 		return err
 	case s.self.IsAdmin:
-		s.users = append(s.users, user)
+		s.users = append(s.users, &user{User: account})
 	default:
-		s.omissions = append(s.omissions, Omission{"user " + user.Login, "", "only a site admin's token can read a user in full; if this is a site admin, its repositories need the name in a policy's actAsAdmins"})
+		s.omissions = append(s.omissions, Omission{Object: "user " + account.Login, Reason: "only a site admin's token can read a user in full; if this is a site admin, its repositories need the name in a policy's actAsAdmins"})
 	}
-	repos, err := api.RepositoriesOf(ctx, user.ID)
+	repos, err := api.RepositoriesOf(ctx, account.ID)
 	for _, repo := range repos {
 		o.repositories = append(o.repositories, &repository{Repository: repo})
 	}
 	s.owners = append(s.owners, o)
 	return err
-}
-
-// A reading fills in the lists of one object. One that the server withholds, or that is too large, is an omission, and any other failure ends it.
-type reading struct {
-	*server
-	object string
-	err    error
-}
-
-func into[T any](r *reading, list *[]T, field string, read func() ([]T, error)) bool {
-	if r.err != nil {
-		return false
-	}
-	items, err := read()
-	size := forgejo.Size(items)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.size += size
-	switch failure, ok := errors.AsType[*forgejo.Error](err); {
-	case ok && (failure.Status == http.StatusForbidden || forgejo.IsNotFound(err) || forgejo.IsUnknownRoute(err)):
-		r.omissions = append(r.omissions, Omission{r.object, field, "the server does not show it to this token: " + failure.Error()})
-		return false
-	case forgejo.IsTooLarge(err) && r.tooLarge < maxTooLarge:
-		r.tooLarge++
-		r.omissions = append(r.omissions, Omission{r.object, field, "it is too large: " + err.Error()})
-		return false
-	case r.size > totalMemory:
-		err = fmt.Errorf("what the server has takes more than %d GiB of memory; import a part at a time with --owner", totalMemory>>30)
-	}
-	*list, r.err = items, err
-	return err == nil
-}
-
-func (s *server) readOrganization(ctx context.Context, api *forgejo.Client, o *owner) error {
-	r := &reading{server: s, object: "organization " + o.name}
-	into(r, &o.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.Hooks(ctx, forgejo.Scope{Owner: o.name}) })
-	into(r, &o.teams, "teams", func() ([]forgejo.Team, error) { return api.Teams(ctx, o.name) })
-	o.members = map[int64][]forgejo.Account{}
-	for _, team := range o.teams {
-		var members []forgejo.Account
-		if into(r, &members, "members of "+team.Name, func() ([]forgejo.Account, error) { return api.TeamMembers(ctx, team.ID) }) {
-			o.members[team.ID] = members
-		}
-	}
-	return r.err
-}
-
-func (s *server) readRepository(ctx context.Context, api *forgejo.Client, repo *repository, inOrganization bool) error {
-	r, owner, name := &reading{server: s, object: "repository " + repo.FullName}, repo.Owner.Login, repo.Name
-	if inOrganization {
-		into(r, &repo.teams, "teams", func() ([]forgejo.Team, error) { return api.RepositoryTeams(ctx, owner, name) })
-	}
-	into(r, &repo.collaborators, "collaborators", func() (all []collaborator, _ error) {
-		users, err := api.Collaborators(ctx, owner, name)
-		for i := 0; i < len(users) && err == nil; i++ {
-			all = append(all, collaborator{Account: users[i]})
-			all[i].effective, err = api.EffectivePermission(ctx, owner, name, users[i].Login)
-		}
-		return all, err
-	})
-	into(r, &repo.branchRules, "branchProtections", func() ([]forgejo.BranchProtection, error) { return api.BranchProtections(ctx, owner, name) })
-	into(r, &repo.tagRules, "tagProtections", func() ([]forgejo.TagProtection, error) { return api.TagProtections(ctx, owner, name) })
-	into(r, &repo.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.Hooks(ctx, repo.Scope()) })
-	into(r, &repo.keys, "deploy keys", func() ([]forgejo.Key, error) { return api.DeployKeys(ctx, owner, name) })
-	if forgejo.IsRedirect(r.err) {
-		return fmt.Errorf("%s was renamed while it was being read; run this again", repo.FullName)
-	}
-	return r.err
 }

@@ -28,15 +28,15 @@ func (h *home) referToUser(name string) v1alpha1.Reference {
 	}
 }
 
-func (h *home) referToUsers(names []string) *[]v1alpha1.Reference {
+func (h *home) referToUsers(strict bool, names []string) *[]v1alpha1.Reference {
 	var references []v1alpha1.Reference
 	for _, name := range slices.SortedFunc(slices.Values(names), byName) {
 		references = append(references, h.referToUser(name))
 	}
-	return listed(references)
+	return listed(strict, references)
 }
 
-func (h *home) referToTeams(names []string) *[]v1alpha1.TeamReference {
+func (h *home) referToTeams(strict bool, names []string) *[]v1alpha1.TeamReference {
 	var references []v1alpha1.TeamReference
 	for _, name := range slices.SortedFunc(slices.Values(names), byName) {
 		if resource := h.teamResources[strings.ToLower(name)]; resource != "" {
@@ -45,7 +45,7 @@ func (h *home) referToTeams(names []string) *[]v1alpha1.TeamReference {
 			references = append(references, v1alpha1.TeamReference{RemoteName: v1alpha1.TeamName(name)})
 		}
 	}
-	return listed(references)
+	return listed(strict && h.organization != nil, references)
 }
 
 // grantees returns the users to whom a resource gives access, and the field that lists them.

@@ -2,23 +2,49 @@ package importer
 
 import (
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/address"
+	"github.com/forgefleet/forgefleet/internal/attached"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/marker"
+	"github.com/forgefleet/forgefleet/internal/policy"
+	"github.com/forgefleet/forgefleet/internal/resource"
 )
 
-func (h *home) addRepository(has *repository) {
-	object := "repository " + has.FullName
-	if marker.IsCreating(has.Description) && !has.Fork {
-		h.omit(object, "", beingCreated)
-		return
+func (r *repository) object() object {
+	return object{kind: resource.Repository.Name, name: "repository " + r.FullName, id: r.ID, created: r.CreatedAt}
+}
+
+// addRepository takes the home by value, because what lives in a repository follows that repository's resource.
+func (h home) addRepository(has *repository) {
+	o, repo := has.object(), &v1alpha1.ForgejoRepository{ObjectMeta: metav1.ObjectMeta{Name: within(slug(h.name), has.Name)}}
+	var written *need
+	switch existing := h.Existing.find(o); {
+	case existing != nil:
+		if h.namespace, repo.Name, h.leftOut = existing.Namespace, existing.Name, ""; !existing.owns && !h.Observe {
+			h.leftOut = "its repository's resource only observes"
+		}
+	case marker.IsCreating(has.Description) && !has.Fork:
+		h.leaveOut(o, beingCreated)
+		h.leftOut = "its repository is left out"
+	default:
+		if repo.Spec = h.repositorySpec(has); h.add(o, repo) {
+			written = h.needs[len(h.needs)-1]
+		} else {
+			h.leftOut = "its repository is left out"
+		}
 	}
-	repo := &v1alpha1.ForgejoRepository{ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace, Name: within(slug(h.name), has.Name)}, Spec: settingsOf(&has.Repository)}
-	spec := &repo.Spec
+	in := parent{name: has.FullName, id: has.ID, resource: repo.Name, repository: &v1alpha1.RepositoryReference{Name: repo.Name}}
+	h.addAttached(in, &has.attachments)
+	repo.Spec.Exclusive = h.exclusive(in, &has.attachments, attached.InRepository, written)
+}
+
+func (h *home) repositorySpec(has *repository) v1alpha1.ForgejoRepositorySpec {
+	spec, o := settingsOf(h.Strict, &has.Repository), has.object()
 	spec.ManagedSpec, spec.DeletionPolicy = h.managed()
 	spec.OrganizationRef, spec.UserRef = h.organizationRef, h.userRef
 
@@ -28,54 +54,33 @@ func (h *home) addRepository(has *repository) {
 			teams = append(teams, team.Name)
 		}
 	}
-	spec.Teams = h.referToTeams(teams)
+	spec.Teams = h.referToTeams(h.Strict && has.knows(teamsList), teams)
 	if i := slices.IndexFunc(has.collaborators, func(c collaborator) bool { return !h.showsGrant(has, c) }); i >= 0 {
-		h.omit(object, "collaborators", "the server does not show the own grant of "+has.collaborators[i].Login+", who has as much access in another way; add the list by hand")
+		h.omit(o.name, collaboratorsList, "the server does not show the own grant of "+has.collaborators[i].Login+", who has as much access in another way; add the list by hand")
 	} else {
 		var collaborators []v1alpha1.Collaborator
 		for _, c := range slices.SortedFunc(slices.Values(has.collaborators), func(a, b collaborator) int { return byName(a.Login, b.Login) }) {
 			collaborators = append(collaborators, v1alpha1.Collaborator{UserRef: h.referToUser(c.Login), Permission: v1alpha1.Permission(c.effective)})
 		}
-		spec.Collaborators = listed(collaborators)
+		spec.Collaborators = listed(h.Strict && has.knows(collaboratorsList), collaborators)
 	}
-	spec.BranchProtections, spec.TagProtections = h.branchProtections(has.branchRules), h.tagProtections(object, has.tagRules)
-	if !h.add(h.file, object, repo, h.asks...) {
-		return
-	}
-	if has.Mirror {
-		h.omit(object, "migrate", "it stays a mirror, but its source and credentials cannot be changed and are not recorded")
-	}
-	ref := v1alpha1.RepositoryReference{Name: repo.Name}
-	h.addHooks(has.FullName, repo.Name, has.hooks, func(spec *v1alpha1.ForgejoWebhookSpec) { spec.RepositoryRef = &ref })
-	for _, key := range has.keys {
-		h.addKey(has.FullName, ref, key)
-	}
-}
-
-func settingsOf(has *forgejo.Repository) v1alpha1.ForgejoRepositorySpec {
-	spec := v1alpha1.ForgejoRepositorySpec{
-		Name: v1alpha1.RepositoryName(has.Name), Description: unless("", has.Description), Website: unless("", has.Website), Private: &has.Private,
-		Template: unless(false, has.Template), Archived: unless(false, has.Archived), Topics: listed(has.Topics),
-		HasIssues: unless(true, has.HasIssues), HasPullRequests: unless(true, has.HasPullRequests), HasWiki: unless(true, has.HasWiki),
-		HasProjects: unless(true, has.HasProjects), HasReleases: unless(true, has.HasReleases), HasPackages: unless(true, has.HasPackages), HasActions: unless(true, has.HasActions),
-	}
-	if !has.Empty {
-		// The first push chooses that of an empty one.
-		spec.DefaultBranch = unless("", has.DefaultBranch)
-	}
-	if interval, err := time.ParseDuration(has.MirrorInterval); err == nil && has.Mirror {
-		spec.MirrorInterval = &metav1.Duration{Duration: interval}
-	}
-	if has.HasPullRequests {
-		spec.AllowMergeCommits, spec.AllowRebase, spec.AllowRebaseExplicit = unless(true, has.AllowMergeCommits), unless(true, has.AllowRebase), unless(true, has.AllowRebaseExplicit)
-		spec.AllowSquashMerge, spec.AllowFastForwardOnlyMerge = unless(true, has.AllowSquashMerge), unless(true, has.AllowFastForwardOnlyMerge)
-		spec.AllowRebaseUpdate, spec.DefaultDeleteBranchAfterMerge = unless(true, has.AllowRebaseUpdate), unless(false, has.DefaultDeleteBranchAfterMerge)
-		spec.DefaultAllowMaintainerEdit, spec.IgnoreWhitespaceConflicts = unless(false, has.DefaultAllowMaintainerEdit), unless(false, has.IgnoreWhitespaceConflicts)
-	}
-	if has.AllowsMergeStyle(has.DefaultMergeStyle) {
-		spec.DefaultMergeStyle = unless("merge", has.DefaultMergeStyle)
+	spec.BranchProtections = h.branchProtections(h.Strict && has.knows(branchRulesList), has.branchRules)
+	spec.TagProtections = h.tagProtections(h.Strict && has.knows(tagRulesList), o.name, has.tagRules)
+	spec.Labels, spec.Files = h.labels(o, &has.attachments), listed(false, has.files)
+	if source := address.Plain(has.OriginalURL); has.Mirror && isLiteral(policy.Item{List: policy.Hosts, Name: address.Host(source)}) {
+		spec.Migrate = &v1alpha1.RepositoryMigration{CloneAddr: source, Mirror: true}
+	} else if has.Mirror {
+		h.omit(o.name, "migrate", "it stays a mirror, but the server shows no source that a resource can have")
 	}
 	return spec
+}
+
+// mirrorItems returns what a resource asks of a policy for its source.
+func mirrorItems(obj client.Object) []policy.Item {
+	if repo, ok := obj.(*v1alpha1.ForgejoRepository); ok && repo.Spec.Migrate != nil {
+		return []policy.Item{{List: policy.Hosts, Name: address.Host(repo.Spec.Migrate.CloneAddr)}}
+	}
+	return nil
 }
 
 // showsGrant reports whether a collaborator's access is surely that of the grant. If it came from a

@@ -33,6 +33,9 @@ func (s *testServer) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	for i := 0; i < len(s.aliases); i += 2 {
 		req.URL.Path, req.URL.RawPath = strings.ReplaceAll(req.URL.Path, s.aliases[i+1], s.aliases[i]), ""
+		if req.Header.Get("Sudo") == s.aliases[i+1] {
+			req.Header.Set("Sudo", s.aliases[i])
+		}
 	}
 	reply := httptest.NewRecorder()
 	s.simulated.ServeHTTP(reply, req)
@@ -92,10 +95,10 @@ func objectsOf[T client.Object](result *Result) (all []T) {
 	return all
 }
 
-// omitted returns each omission's object and field, but for the operator's own account.
+// omitted returns each omission's object and field, but for the operator's own account and the tokens, which Gitea does not list.
 func omitted(result *Result) (all []string) {
 	for _, o := range result.Omissions {
-		if o.Object != "user "+simulated.Admin {
+		if o.Object != "user "+simulated.Admin && o.Field != "tokens" {
 			all = append(all, strings.TrimSpace(o.Object+" "+o.Field))
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"k8s.io/utils/lru"
+
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/problem"
@@ -33,6 +35,7 @@ const (
 // A Cache holds what one replica has lately read of one instance's lists.
 type Cache struct {
 	Roster remote.Roster
+	Files  Files
 
 	siblings Replies
 
@@ -53,6 +56,7 @@ type Cache struct {
 // New returns an empty cache.
 func New() *Cache {
 	return &Cache{
+		Files:           Files{lru.New(rememberedBranches)},
 		repositoryGuard: newGuard(), repositories: pages{known: map[int]*page{}}, links: linkReadings{byOrg: map[int64]*linkReading{}, owed: map[int64]debt{}},
 		organizations: newDirectory[forgejo.Organization](), users: newDirectory[forgejo.User](), teams: map[int64]*directory[forgejo.Team]{},
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/digest"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/problem"
 )
 
@@ -66,6 +67,11 @@ func (a *attempt) API() *forgejo.Client { return a.api }
 // Instance returns the resource's. It must not be modified.
 func (a *attempt) Instance() *v1alpha1.ForgejoInstance { return a.instance }
 
+// Files returns what looks up files in commits.
+func (a *attempt) Files() listcache.Files {
+	return a.engine.opts.Connections.Lists(a.api.URL, a.instance.Name).Files
+}
+
 // Event records one about the resource.
 func (a *attempt) Event(eventType, reason, format string, args ...any) {
 	a.engine.opts.Reporter.Recorder.Eventf(a.Object, eventType, reason, format, args...)
@@ -79,13 +85,28 @@ func (a *attempt) Hash(ctx context.Context, values ...string) (string, error) {
 // Consents reports whether the resource's annotation consents to a disruption, and has not been used up.
 // The consent is used up by the next edit or transfer that succeeds, or when a new object is recorded.
 func (a *attempt) Consents(to problem.Disruption) bool {
-	value := digest.Shorten(a.Object.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate])
-	given, _, _ := strings.Cut(value, ":")
-	if !strings.EqualFold(strings.TrimSpace(given), string(to)) || value == a.Status.UsedConsent {
+	if !a.HasConsent(to) {
 		return false
 	}
-	a.consent = value
+	a.consent = a.givenConsent()
 	return true
+}
+
+// HasConsent is Consents for an act of several writes, which calls UseUpConsent itself.
+func (a *attempt) HasConsent(to problem.Disruption) bool {
+	given, _, _ := strings.Cut(a.givenConsent(), ":")
+	return strings.EqualFold(strings.TrimSpace(given), string(to)) && a.givenConsent() != a.Status.UsedConsent
+}
+
+// UseUpConsent ends the consent to a disruption, if there is one.
+func (a *attempt) UseUpConsent(to problem.Disruption) {
+	if a.HasConsent(to) {
+		a.Status.UsedConsent = a.givenConsent()
+	}
+}
+
+func (a *attempt) givenConsent() string {
+	return digest.Shorten(a.Object.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate])
 }
 
 func (a *attempt) useUpConsent() { a.Status.UsedConsent = cmp.Or(a.consent, a.Status.UsedConsent) }

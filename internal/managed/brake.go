@@ -55,15 +55,20 @@ func (v *view) held() *problem.Problem {
 	if h == nil || v.instance == nil || v.terminating() && v.deletionPolicy() != v1alpha1.DeletionDelete || h.releasedOn(v.instance) {
 		return nil
 	}
-	return v.deletionHeld(h)
+	return v.deletionHeld(h, v.objectName())
+}
+
+// objectName is such as "repository acme/website".
+func (v *view) objectName() string {
+	return v.kind.Noun + " " + cmp.Or(v.Status.RemoteName, v.wantedName())
 }
 
 func (v *view) gainedRelease() bool {
 	return v.Conditions().Ready().Reason == v1alpha1.ReasonDeletionHeld && v.held() == nil
 }
 
-func (v *view) deletionHeld(h *hold) *problem.Problem {
-	name, object, annotation := v.instanceName(), v.kind.Noun+" "+cmp.Or(v.Status.RemoteName, v.wantedName()), brake.ReleaseAnnotation(h.namespace)
+func (v *view) deletionHeld(h *hold, object string) *problem.Problem {
+	name, annotation := v.instanceName(), brake.ReleaseAnnotation(h.namespace)
 	if h.namespace != "" {
 		return problem.Stalled(v1alpha1.ReasonDeletionHeld, "namespace %s went past the maxDeletionsPerHour that a ForgejoNamespacePolicy gives it on %s, and its deletions are held since, "+
 			"so %s is still there; to delete all that are held in this namespace, have an administrator set the instance's annotation %s to any new value",
@@ -92,7 +97,10 @@ func (e *Engine) anyHeld(ctx context.Context, instance *v1alpha1.ForgejoInstance
 }
 
 // checkBrake returns nil if the object may be deleted. A deletion that has to be retried is counted once.
-func (g *guard) checkBrake(ctx context.Context) error {
+func (g *guard) checkBrake(ctx context.Context, object string) error {
+	if g.dryRun {
+		return nil
+	}
 	var err error
 	if h := holdOf(g.Managed); h != nil {
 		err = g.checkRelease(ctx, h)
@@ -100,7 +108,7 @@ func (g *guard) checkBrake(ctx context.Context) error {
 		err = g.countDeletion(ctx)
 	}
 	if h := holdOf(g.Managed); err == nil && h != nil {
-		return g.deletionHeld(h)
+		return g.deletionHeld(h, object)
 	}
 	return err
 }

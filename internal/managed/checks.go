@@ -41,6 +41,9 @@ func (r *Request) Piece() string {
 	return r.shared.piece.Name
 }
 
+// Compares reports whether the comparison at hand includes the piece.
+func (r *Request) Compares(piece string) bool { return r.Piece() == "" || r.Piece() == piece }
+
 func (k *kind) pieceNamed(obj client.Object, name string) (piece Piece) {
 	pieces := k.pieces(obj)
 	if i := slices.IndexFunc(pieces, func(p Piece) bool { return p.Name == name }); i >= 0 {

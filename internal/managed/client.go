@@ -116,6 +116,12 @@ type Demoter interface {
 	Refresh(context.Context) error
 }
 
+// A Borrowed object is the server's own. Its resource neither makes nor deletes it, and only uses it.
+type Borrowed interface {
+	// Remains says what the deletion of the resource leaves, and how to remove that.
+	Remains() string
+}
+
 // An Imported object is one that [Detach] may have made.
 type Imported interface {
 	// Progress reports whether the object shows that its import has finished, and whether it has no content at all.

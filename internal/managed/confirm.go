@@ -47,12 +47,12 @@ func (f *flow) forgetShared(direct *forgejo.Client) {
 	f.finder = f.openFinder()
 }
 
-func (f *flow) lists() listcache.Lists {
-	opts := &f.engine.opts
+func (r *Request) lists() listcache.Lists {
+	opts := &r.engine.opts
 	return listcache.Lists{
-		Cache: opts.Connections.Lists(f.api.URL, f.instance.Name), API: f.api, Peers: opts.Peers,
-		Instance: f.instance.Name, Kind: f.kind.Name, Part: cmp.Or(f.shared.piece.Part, f.kind.part), Period: f.shared.period,
-		Held: func(kind resource.Kind, list string) int { return f.engine.kindNamed(kind.Name).cache.Held(list) },
+		Cache: opts.Connections.Lists(r.api.URL, r.instance.Name), API: r.api, Peers: opts.Peers,
+		Instance: r.instance.Name, Kind: r.kind.Name, Part: cmp.Or(r.shared.piece.Part, r.kind.part), Period: r.shared.period,
+		Held: func(kind resource.Kind, list string) int { return r.engine.kindNamed(kind.Name).cache.Held(list) },
 	}
 }
 

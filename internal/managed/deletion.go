@@ -1,7 +1,6 @@
 package managed
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +76,7 @@ func finalObstacle(err error) *problem.Problem {
 
 // orphan removes the marker, which would forbid adoption for ever. That is not worth holding the resource for.
 func (f *flow) orphan(ctx context.Context) error {
-	if reachable := f.instanceProblem() == nil; !reachable || !f.mayHaveMarked() {
+	if reachable := f.instanceProblem() == nil; !reachable || !f.mayHaveMarked() || f.dryRun {
 		return nil
 	}
 	if _, err := f.applyPolicyToAll(ctx); ctx.Err() != nil {
@@ -94,7 +93,8 @@ func (f *flow) reportSetAside(ctx context.Context, why *problem.Problem) {
 	if policy == v1alpha1.DeletionOrphan || !f.mayHaveObject() {
 		return
 	}
-	object := f.kind.Noun + " " + cmp.Or(f.Status.RemoteName, f.wantedName())
+	object := f.objectName()
+	f.setAside = why
 	f.Event(corev1.EventTypeWarning, why.Reason, "deletionPolicy %s was not carried out, and %s was left alone: %s", policy, object, why.Message)
 	logr.FromContextOrDiscard(ctx).Info("Did not carry out the deletion policy", "policy", policy, "object", object, "cause", why.Message)
 }
@@ -206,6 +206,10 @@ func (f *flow) applyAndReport(ctx context.Context, object Object, policy v1alpha
 	if err := applyPolicy(ctx, object, policy); err != nil || policy == v1alpha1.DeletionOrphan {
 		return err
 	}
+	if borrowed, ok := object.(Borrowed); ok {
+		f.Event(corev1.EventTypeWarning, "NotRevoked", "%s", borrowed.Remains())
+		return nil
+	}
 	name, reason := object.Identity().Name, policyEvents[policy]
 	f.Event(corev1.EventTypeNormal, reason, "%s %s was %s", f.kind.Noun, name, strings.ToLower(reason))
 	logr.FromContextOrDiscard(ctx).Info("Carried out the deletion policy", "policy", policy, "remoteName", name)
@@ -213,6 +217,9 @@ func (f *flow) applyAndReport(ctx context.Context, object Object, policy v1alpha
 }
 
 func (f *flow) definitionIsTerminating(ctx context.Context) (bool, error) {
+	if f.dryRun {
+		return false, nil
+	}
 	crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
 	if err := f.engine.kube.Get(ctx, client.ObjectKey{Name: f.kind.Plural + "." + v1alpha1.GroupVersion.Group}, crd); apierrors.IsNotFound(err) {
 		return true, nil

@@ -121,6 +121,7 @@ func TestOrphaningLeavesAnUnfinishedImportAsItIs(t *testing.T) {
 
 func TestDeletionThatTheServerOnlyAcknowledgesIsNotBelieved(t *testing.T) {
 	bench.Run(t, func(b *bench.Bench) {
+		b.RunVersion(bench.Forgejo16) // Elsewhere a runner has nothing to delete.
 		all := b.Furnish(v1alpha1.DeletionDelete)
 		all[1] = b.AddReady("Organization", "a/empty", "deletionPolicy: Delete")
 		b.Intercept = func(r bench.Request, serve func() *http.Response) (*http.Response, error) {

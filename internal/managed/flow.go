@@ -29,6 +29,9 @@ type flow struct {
 	inTheWay int64
 	// foreign has the ids of the objects whose marker this reconcile has reported.
 	foreign []int64
+	// heir is the resource that a deletion has handed the object to, and setAside why it has not carried out its policy.
+	heir     client.Object
+	setAside *problem.Problem
 }
 
 // begin readies a resource, which it may modify, for a reconcile.

@@ -48,6 +48,8 @@ type Change struct {
 	afterID int64
 	// demotes means that the write does nothing but take the admin flag off a user.
 	demotes bool
+	// undeclared is set if the write deletes that from the Object, under spec.exclusive.
+	undeclared *undeclared
 }
 
 // A clearance is the guard's consent to one write.
@@ -86,6 +88,9 @@ func (g *guard) addresses(c Change, effect forgejo.Effect, target forgejo.Target
 		return false
 	}
 	id := c.Object.Identity()
+	if c.undeclared != nil {
+		return target.Parent == id.Name && target == c.undeclared.Delete.Target
+	}
 	if target.ID == 0 {
 		return target.FullName() == id.Name
 	}
@@ -96,6 +101,14 @@ func (g *guard) addresses(c Change, effect forgejo.Effect, target forgejo.Target
 // stores something before its write asks first.
 func (g *guard) MayChange(ctx context.Context, object Object) error {
 	return g.check(ctx, Change{Object: object}, forgejo.Changes)
+}
+
+// Borrow takes the place of the create of a [Borrowed] object, and returns nil if the guard would let that through.
+func (g *guard) Borrow(ctx context.Context, from *remote.Place) error {
+	if err := g.check(ctx, Change{Into: from}, forgejo.Creates); err != nil || !g.dryRun {
+		return err
+	}
+	return forgejo.ErrReadOnly
 }
 
 // check takes the guard's four steps.
@@ -114,10 +127,16 @@ func (g *guard) check(ctx context.Context, c Change, effect forgejo.Effect) erro
 	if err := g.checkTenancy(ctx, c, effect); err != nil {
 		return err
 	}
+	if u := c.undeclared; u != nil {
+		if err := g.checkStillUndeclared(ctx, u); err != nil {
+			return err
+		}
+		return g.checkBrake(ctx, "the undeclared "+u.String())
+	}
 	if destroys, err := g.destroys(ctx, c.Object, effect); err != nil || !destroys || c.demotes {
 		return err
 	}
-	return g.checkBrake(ctx)
+	return g.checkBrake(ctx, g.objectName())
 }
 
 // checkRivalsOnce spares an act of several writes all but the first list.

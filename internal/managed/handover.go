@@ -153,6 +153,7 @@ func (f *flow) awaitingHeir(format string, args ...any) error {
 // for lost. After a crash both resources own the object, and the guard lets neither destroy it.
 func (f *flow) bequeath(ctx context.Context, heir *view) error {
 	store := heir.secretStore()
+	f.heir = heir.Object
 	if f.Credential != nil && heir.Credential != nil {
 		if err := f.secrets.PassTo(ctx, &store); err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -120,7 +119,7 @@ func (f *flow) mayBecomeHeir(other *view) bool {
 	if !f.kind.disposable && f.deletionPolicy() != v1alpha1.DeletionOrphan {
 		return true
 	}
-	stuck := other.Conditions().Paused() || !other.Conditions().Edited() && meta.IsStatusConditionTrue(other.Status.Conditions, v1alpha1.ConditionStalled)
+	stuck := other.Conditions().Paused() || isStalled(other.Managed)
 	return !stuck && time.Since(f.Object.GetDeletionTimestamp().Time) < heirPatience
 }
 
@@ -133,7 +132,7 @@ func (f *flow) mayWantSameObject(other *view) bool {
 		}
 	}
 	if ours.Label != nil {
-		// The object is known by its address, and the permissions have the host of that.
+		// The object is known by its address, and the permissions have the host of that. Two keys of one user pass for the same.
 		return slices.Equal(ours.Permissions, theirs.Permissions)
 	}
 	return strings.EqualFold(theirs.Name, ours.Name) || strings.EqualFold(theirs.Name, resource.BaseName(f.Status.RemoteName))

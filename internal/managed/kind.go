@@ -46,6 +46,8 @@ type Kind[T client.Object] struct {
 	Layout secrets.Layout
 	// SecretFields are the selectable fields that name a Secret which the resource reads. Whoever writes that Secret wakes the resource.
 	SecretFields []string
+	// FromInstance, if set, returns what the kind takes from its instance's spec. A change of that has the resources reconciled.
+	FromInstance func(*v1alpha1.ForgejoInstance) string
 }
 
 // AnyKind is a [Kind] of any type.
@@ -68,6 +70,8 @@ type Declaration struct {
 	// Owner is the account that the object belongs to. It is nil for an account, and for what lives in a repository.
 	// The engine resolves Owner and Lists in place, before it opens the kind's client.
 	Owner *reference.Reference
+	// OnServer means that the object belongs to the whole server, and has neither an owner nor a repository.
+	OnServer bool
 	// Lists are the spec's lists of users and teams. Those that are unmanaged are nil.
 	Lists []*reference.List
 
@@ -77,6 +81,9 @@ type Declaration struct {
 	CreatePermissions []policy.Item
 	// RulesOutAdmin means that the object is a [Demoter], and must not be a site admin.
 	RulesOutAdmin bool
+
+	// Grants, if set, says what access a new object gives, for forgefleet plan. It is a clause, such as "it can push".
+	Grants string
 
 	// WakeAt, if set, is when there is work to do although nothing has changed.
 	WakeAt time.Time

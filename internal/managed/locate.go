@@ -61,15 +61,15 @@ func (f *flow) findRecorded(ctx context.Context) (Object, error) {
 	return object, nil
 }
 
-// findByID checks the name of a token, which never changes. A token has no creation time to show that its id was reused.
+// findByID checks the name of a token or a runner, which have no creation time to show that an id was reused.
 func (f *flow) findByID(ctx context.Context) (Object, error) {
 	object, err := f.finder.FindByID(ctx)
 	if err != nil || !f.kind.immutable || !object.Identity().CreatedAt.IsZero() || f.marks(object) {
 		return object, err
 	}
 	id, created := object.Identity(), f.Status.Origin == v1alpha1.OriginCreated
-	// The user's name, which comes first, may have changed.
-	_, recordedTitle, _ := strings.Cut(f.Status.RemoteName, "/")
+	// The parent's name, which comes first, may have changed.
+	recordedTitle := strings.TrimPrefix(f.Status.RemoteName, f.Status.Parent.RemoteName+"/")
 	sameTitle := marker.PlainTitle(id.Text) == recordedTitle
 	if uid := marker.UIDInTitle(id.Text); created && sameTitle && uid != "" && f.lostFirstUID() {
 		// The status did not say under which UID it was earned, but the token does.

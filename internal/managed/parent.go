@@ -45,9 +45,12 @@ func (p *parents) wanted(ctx context.Context) (at *remote.Place, err error) {
 			return nil, err
 		}
 	}
-	if p.declared.Owner != nil {
+	switch {
+	case p.declared.Owner != nil:
 		at, err = p.wantedAccount(ctx)
-	} else {
+	case p.declared.OnServer:
+		at = p.server()
+	default:
 		at, err = p.wantedRepository(ctx)
 	}
 	if err == nil {
@@ -57,6 +60,13 @@ func (p *parents) wanted(ctx context.Context) (at *remote.Place, err error) {
 		p.Status.Parent = new(at.Parent)
 	}
 	return at, err
+}
+
+func (p *parents) server() *remote.Place {
+	if i := slices.IndexFunc(p.seen, (*remote.Place).IsServer); i >= 0 {
+		return p.seen[i]
+	}
+	return p.see(remote.ServerPlace(p.api.URL))
 }
 
 func (p *parents) wantedAccount(ctx context.Context) (*remote.Place, error) {
@@ -102,8 +112,11 @@ func (p *parents) find(ctx context.Context, known *v1alpha1.Parent) (*remote.Pla
 		return nil, problem.ErrAbsent
 	}
 	identity := remote.IdentityOf(known)
-	if known.Kind == resource.Repository.Name {
+	switch known.Kind {
+	case resource.Repository.Name:
 		return p.repositoryByID(ctx, identity)
+	case resource.InstanceKind:
+		return p.server(), nil
 	}
 	if at := p.seenWith(identity); at != nil {
 		return at, nil

@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/diff"
+	"github.com/forgefleet/forgefleet/internal/digest"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/preview"
 	"github.com/forgefleet/forgefleet/internal/problem"
@@ -50,9 +52,23 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 		err = p.plan(f)
 		wouldWrite = err == nil
 	}
+	if f.api != nil {
+		result.Asked = new(f.policyRequest())
+		// To observe the object would show as much.
+		result.Asked.Adoption = false
+	}
+	if cause := problem.Of(err); cause != nil && !f.Owns() {
+		// A resource that is deleted looks for its heir among those that wait.
+		f.Conditions().Set(cause)
+	}
 	switch cause := problem.Of(err); {
+	case errors.Is(err, preview.ErrHidden):
+		result.GiveUp(err.Error())
 	case wouldWrite && f.task == taskCreate:
 		result.Action = preview.ActionCreate
+		if grants := f.declared.Grants; grants != "" && (!f.declared.livesInParent() || f.wantedParent().ID >= 0) {
+			result.Notef(diff.WidensAccess, "it is new, and %s", grants)
+		}
 	case wouldWrite:
 		result.Action, result.Replaces = preview.ActionChange, f.task == taskReplace
 	case err == nil:
@@ -68,8 +84,23 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 	}
 	if pending := f.pendingEntry(); wouldWrite && pending != nil && !f.listsPlanned() {
 		result.Reason, result.Message = pending.Reason, pending.Message
+	} else if unmet := problem.Of(f.unmet); unmet != nil && result.Action == preview.ActionChange {
+		result.Reason, result.Message = unmet.Reason, unmet.Message
 	}
 	return result
+}
+
+// Outlook changes when something changes that the resource depends on.
+func (p *Previewer) Outlook(kindName string, obj client.Object) string {
+	k := p.Engine.kindNamed(kindName)
+	v := p.Engine.view(k, k.trusted(obj))
+	return digest.Of(v.resolved.targets, v.resolved.missing, v.refusal())
+}
+
+// Needs names the resources that this one depends on, each as its kind, a space, and its namespace and name.
+func (p *Previewer) Needs(kindName string, obj client.Object) []string {
+	k := p.Engine.kindNamed(kindName)
+	return k.needs(k.trusted(obj))
 }
 
 func (f *flow) syncDry(ctx context.Context) error {

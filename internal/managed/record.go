@@ -38,7 +38,7 @@ const (
 func (g *guard) newPermit(c Change, effect forgejo.Effect, target forgejo.Target) *connection.Permit {
 	fields, changes := g.fieldsOf(c).Differing(), []connection.RecordedChange{}
 	switch {
-	case fields.Of(diff.Name) != nil:
+	case fields.Of(diff.Name) != nil, c.undeclared != nil:
 	case effect == forgejo.Deletes:
 		changes = append(changes, connection.RecordedChange{Field: diff.Name, Old: diff.JSON(c.Object.Identity().Name)})
 	case effect == forgejo.Creates && target.Name != "":

@@ -27,10 +27,11 @@ type kind struct {
 	cache host.Cache
 
 	// fields believes any status. Use trusted for a resource that is not being reconciled.
-	fields     func(client.Object) resource.Managed
-	declare    func(client.Object) Declaration
-	repository func(client.Object) *v1alpha1.RepositoryReference
-	pieces     func(client.Object) []Piece
+	fields       func(client.Object) resource.Managed
+	declare      func(client.Object) Declaration
+	repository   func(client.Object) *v1alpha1.RepositoryReference
+	pieces       func(client.Object) []Piece
+	fromInstance func(*v1alpha1.ForgejoInstance) string
 
 	part                          string
 	summarized                    bool
@@ -46,7 +47,7 @@ func (k Kind[T]) register(e *Engine) error {
 	}
 	registered := &kind{
 		Kind: k.Kind, remade: k.Remade, disposable: k.Disposable, immutable: k.Immutable, revokedBy: k.RevokedBy, layout: k.Layout, secretFields: k.SecretFields,
-		part: cmp.Or(k.Part, resource.Attached), summarized: k.Summary != nil,
+		part: cmp.Or(k.Part, resource.Attached), summarized: k.Summary != nil, fromInstance: k.FromInstance,
 		pieces: func(obj client.Object) []Piece {
 			if k.Pieces == nil {
 				return nil
@@ -121,6 +122,7 @@ func forHost[T client.Object](e *Engine, k *kind, typed Kind[T]) reconcile.Kind[
 		hosted.Provides = func(obj T) []string { return k.repositoryNames(k.fields(obj)) }
 	case typed.Repository != nil:
 		hosted.Key = func(obj T) types.NamespacedName { return placement.Key(obj, k.repository(obj)) }
+		hosted.Provides = func(obj T) []string { return k.attachedNames(k.fields(obj)) }
 	}
 	return hosted
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -112,6 +111,9 @@ func (g *guard) isCredentialOf(at *remote.Place) bool {
 }
 
 func (g *guard) authorizePlace(at *remote.Place) error {
+	if at.IsServer() {
+		return g.Permit(policy.Item{List: policy.GlobalRunners})
+	}
 	if err := g.PermitOwner(at); err != nil || !g.isCredentialOf(at) {
 		return err
 	}
@@ -173,10 +175,10 @@ func (g *guard) PermitCredentials(user forgejo.Account) error {
 	return g.permitIfAdmin(user)
 }
 
-// permitIfAdmin also counts a user whom another resource is about to make a site admin.
+// permitIfAdmin also counts a user whom another resource is about to make a site admin, or gives an admin's hold on the server.
 func (g *guard) permitIfAdmin(user forgejo.Account) error {
 	toBeAdmin := slices.ContainsFunc(g.managersOf(g.engine.kindNamed(resource.User.Name), user), func(obj client.Object) bool {
-		return obj.GetUID() != g.Object.GetUID() && ptr.Deref(obj.(*v1alpha1.ForgejoUser).Spec.Admin, false)
+		return obj.GetUID() != g.Object.GetUID() && policy.ReachesServer(&obj.(*v1alpha1.ForgejoUser).Spec)
 	})
 	if !user.IsAdmin && !toBeAdmin {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
@@ -118,14 +117,13 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 
 // appearedMeanwhile reports whether the item is an unwanted entry of a list, which the first comparison did not see.
 func (f *flow) appearedMeanwhile(item diff.Item) bool {
-	seen := func(first diff.Item) bool {
-		return first.Field == item.Field && strings.EqualFold(first.Entry, item.Entry)
-	}
-	return item.Differs && item.Listed && item.Wants == nil && !slices.ContainsFunc(f.found, seen)
+	return item.Differs && item.Listed && item.Wants == nil && !slices.ContainsFunc(f.found, item.Is)
 }
 
 func (f *flow) onUpToDate(ctx context.Context, object Object) error {
 	f.beginGrace(f.declared.GracePeriod)
+	// Consent that was not needed must not lie in wait for a label that somebody adds later.
+	f.UseUpConsent(problem.RemoveLabels)
 	if handler, ok := object.(UpToDateHandler); ok {
 		return handler.OnUpToDate(ctx)
 	}

@@ -150,8 +150,8 @@ func TestCredentialsAreRevokedWithoutAPolicy(t *testing.T) {
 
 		b.Forget()
 		b.Remove(all...)
-		if writes := b.Writes(); len(writes) != 4 {
-			b.Errorf("the server got %q, want only the four credentials revoked", writes)
+		if writes := b.Writes(); len(writes) != 5 {
+			b.Errorf("the server got %q, want only the five credentials revoked", writes)
 		}
 		for _, path := range []string{"/users/ada/tokens", "/users/ada/keys", "/repos/acme/site/keys"} {
 			b.ExpectLength(path, 0)

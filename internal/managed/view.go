@@ -10,6 +10,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/digest"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/placement"
 	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/internal/problem"
@@ -48,6 +49,9 @@ func (e *Engine) view(k *kind, m resource.Managed) *view {
 	v := &view{Managed: m, engine: e, kind: k, instance: e.instanceOf(m.Spec), declared: k.declare(m.Object)}
 	if v.instance != nil {
 		v.resolved.state = []string{fmt.Sprint(v.instance.Generation)}
+		if k.fromInstance != nil && k.fromInstance(v.instance) != "" {
+			v.resolved.targets = []string{k.fromInstance(v.instance)}
+		}
 	}
 	for _, r := range v.declared.references() {
 		v.resolve(r)
@@ -67,10 +71,14 @@ func (v *view) terminating() bool    { return v.Conditions().Terminating() }
 
 // wantedParent is the owner or the repository that the spec leads to. It has no id if the spec gives only a name.
 func (v *view) wantedParent() v1alpha1.RemoteIdentity {
-	if v.declared.Owner != nil {
+	switch {
+	case v.declared.Owner != nil:
 		return v.declared.Owner.RemoteIdentity
+	case v.declared.OnServer:
+		return v1alpha1.RemoteIdentity{RemoteName: forgejo.WholeServer.String()}
+	default:
+		return v.resolved.repository.RemoteIdentity
 	}
-	return v.resolved.repository.RemoteIdentity
 }
 
 // wantedName is the full name that the object should have.

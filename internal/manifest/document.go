@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -165,6 +166,23 @@ func (d Document) Decode(scheme *runtime.Scheme) (client.Object, error) {
 		errs = append(errs, d.Errorf(problem.Field, "%s", problem.Message))
 	}
 	return obj, errors.Join(errs...)
+}
+
+// JSON returns the object as it was given. It must not be modified.
+func (d Document) JSON() []byte { return d.data }
+
+// Stub returns an object with only the name and the namespace of one that Decode refuses.
+func (d Document) Stub(scheme *runtime.Scheme) client.Object {
+	var head struct{ Metadata struct{ Namespace string } }
+	_ = json.Unmarshal(d.data, &head) // What has the wrong type is left empty.
+	empty, _ := scheme.New(schema.GroupVersionKind{Group: d.Group, Version: map[bool]string{true: "v1", false: v1alpha1.GroupVersion.Version}[d.Group == ""], Kind: d.Kind})
+	obj, known := empty.(client.Object)
+	if !known {
+		obj = &metav1.PartialObjectMetadata{}
+	}
+	obj.SetName(d.Name)
+	obj.SetNamespace(head.Metadata.Namespace)
+	return obj
 }
 
 func decodeStrictly(data []byte, obj client.Object) (problems []Problem) {

@@ -75,6 +75,20 @@ func (r *reader) stop(err error) {
 	}
 }
 
+// An emptyFolderError is the path of a folder without manifests.
+type emptyFolderError string
+
+func (e emptyFolderError) Error() string {
+	return string(e) + " has no file that ends in .yaml, .yml or .json; add -R if they are in its folders"
+}
+
+// IsEmpty reports whether the path is a folder that has no manifests, not even in its folders.
+func IsEmpty(path string) bool {
+	_, err := filesAt(path, true)
+	_, empty := errors.AsType[emptyFolderError](err)
+	return empty
+}
+
 func filesAt(path string, recursive bool) (files []string, _ error) {
 	info, err := os.Stat(path)
 	switch {
@@ -99,7 +113,7 @@ func filesAt(path string, recursive bool) (files []string, _ error) {
 		return err
 	})
 	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s has no file that ends in .yaml, .yml or .json; add -R if they are in its folders", path)
+		err = emptyFolderError(path)
 	}
 	return files, err
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -127,6 +128,34 @@ func walk(s *spec.Schema, path string, value any) (problems []Problem) {
 		}
 	}
 	return problems
+}
+
+// NullLists returns the paths of the lists that are null, as a key with nothing after it is. The API server drops them.
+func (d Document) NullLists() []string {
+	var obj map[string]any
+	s := schemas()[d.Kind]
+	if s == nil || !bytes.Contains(d.data, []byte("null")) || json.Unmarshal(d.data, &obj) != nil {
+		return nil
+	}
+	return nullLists(new(s.Properties["spec"]), "spec", obj["spec"])
+}
+
+func nullLists(s *spec.Schema, path string, value any) (paths []string) {
+	switch value := value.(type) {
+	case nil:
+		if s.Type.Contains("array") {
+			return []string{path}
+		}
+	case []any:
+		for i := 0; s.Items != nil && i < len(value); i++ {
+			paths = append(paths, nullLists(s.Items.Schema, path+"["+strconv.Itoa(i)+"]", value[i])...)
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			paths = append(paths, nullLists(new(s.Properties[name]), path+"."+name, value[name])...)
+		}
+	}
+	return paths
 }
 
 type pattern struct{ Rule, Message string }

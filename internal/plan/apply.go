@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -22,45 +20,46 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/internal/preview"
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/reconcile"
 )
-
-// load puts the cluster's resources and namespaces into the world.
-func (p *planner) load(ctx context.Context) error {
-	if p.Cluster == nil {
-		return nil
-	}
-	put := func(obj client.Object) error {
-		p.world.of(p.world.kindOf(obj)).put(obj)
-		if resource.IsMalformed(obj) {
-			p.malformed = append(p.malformed, obj)
-		}
-		return nil
-	}
-	err := operator.Each(ctx, p.Cluster, &corev1.NamespaceList{}, put)
-	for _, kind := range operator.Kinds() {
-		if err == nil {
-			err = operator.Each(ctx, p.Cluster, operator.NewList(kind), put)
-		}
-	}
-	switch {
-	case meta.IsNoMatchError(err):
-		return fmt.Errorf("the CRDs are not all installed; run %s, or plan with --no-cluster", operator.InstallCRDs)
-	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%w; a plan must see all resources, since any of them may own an object; ask for that, or plan with --no-cluster", err)
-	case err != nil:
-		return fmt.Errorf("reading the cluster: %w; check --kubeconfig and --context, or plan with --no-cluster", err)
-	}
-	return nil
-}
 
 // An applied is a document of a kind that matters, with its object as it is in the world.
 type applied struct {
 	manifest.Document
 	obj client.Object
-	// was is the cluster's, or nil.
-	was client.Object
+	// given is the object with its spec as the document has it.
+	given client.Object
+	// was is the cluster's, base the base's, and predecessor the resource that hands its object to this one. Each may be nil.
+	was, base, predecessor client.Object
+	// unchanged means that it is as in the base. deleted means that it is taken out of the cluster, and may have no document.
+	unchanged, deleted bool
+
+	// outlook is what an unchanged resource depended on before the change.
+	outlook string
+	// denied is what the admission webhook has against it, and unseen are notes on references that were not followed.
+	denied string
+	unseen []string
+	// preview is nil while it has not been compared.
+	preview *preview.Preview
+}
+
+func keyOf(kind string, obj client.Object) string {
+	return kind + " " + strings.TrimPrefix(client.ObjectKeyFromObject(obj).String(), "/")
+}
+
+func (a *applied) key() string { return keyOf(a.Kind, a.obj) }
+
+func matters(document manifest.Document) bool {
+	return document.Group == v1alpha1.GroupVersion.Group || document.Group == "" && (document.Kind == "Secret" || document.Kind == "Namespace")
+}
+
+// place gives the object the namespace that kubectl would.
+func (p *planner) place(kind string, obj client.Object) {
+	if obj.SetNamespace(cmp.Or(obj.GetNamespace(), p.Namespace)); kind == "Namespace" || operator.IsClusterScoped(kind) {
+		obj.SetNamespace("")
+	}
 }
 
 // decode leaves out the other kinds. Of two documents for one object the later counts, as it does for kubectl.
@@ -68,7 +67,7 @@ func (p *planner) decode(documents []manifest.Document) (all []*applied, _ error
 	var errs []error
 	seen := map[string]*applied{}
 	for _, document := range documents {
-		if document.Group != v1alpha1.GroupVersion.Group && (document.Group != "" || document.Kind != "Secret" && document.Kind != "Namespace") {
+		if !matters(document) {
 			if p.result.Ignored++; slices.Contains(operator.Kinds(), document.Kind) {
 				p.warn(document.Errorf("apiVersion", "is not %s, so this is ignored", v1alpha1.GroupVersion).Error())
 			}
@@ -78,10 +77,8 @@ func (p *planner) decode(documents []manifest.Document) (all []*applied, _ error
 		if errs = append(errs, err); err != nil {
 			continue
 		}
-		if obj.SetNamespace(cmp.Or(obj.GetNamespace(), p.Namespace)); document.Kind == "Namespace" || operator.IsClusterScoped(document.Kind) {
-			obj.SetNamespace("")
-		}
-		key := document.Kind + " " + client.ObjectKeyFromObject(obj).String()
+		p.place(document.Kind, obj)
+		key := keyOf(document.Kind, obj)
 		if first := seen[key]; first != nil {
 			p.warn(document.Errorf("", "takes the place of the one at %s:%d", first.File, first.Line("")).Error())
 			first.Document, first.obj = document, obj
@@ -96,9 +93,14 @@ func (p *planner) decode(documents []manifest.Document) (all []*applied, _ error
 // apply puts the object into the world, with what the cluster's has besides its spec.
 func (p *planner) apply(ctx context.Context, a *applied) error {
 	if secret, ok := a.obj.(*corev1.Secret); ok {
-		return p.applySecret(ctx, secret)
+		return p.applySecret(ctx, secret, a.unchanged)
 	}
 	kind := p.world.of(a.Kind)
+	if was, ok := kind.stored(client.ObjectKeyFromObject(a.obj)); ok && a.unchanged && !resource.IsMalformed(was) {
+		a.obj, a.given, a.was = was, was, was
+		return nil
+	}
+	a.given = a.obj
 	a.obj.SetUID(uuid.NewUUID())
 	a.obj.SetCreationTimestamp(metav1.Now().Rfc3339Copy())
 	a.obj.SetGeneration(1)
@@ -115,14 +117,22 @@ func (p *planner) apply(ctx context.Context, a *applied) error {
 		a.obj.SetLabels(labels.Merge(a.obj.GetLabels(), labels.Set{corev1.LabelMetadataName: a.obj.GetName()}))
 		return nil
 	}
-	if a.was != nil && a.obj.GetGeneration() == a.was.GetGeneration() {
+	if a.unchanged || a.was != nil && a.obj.GetGeneration() == a.was.GetGeneration() {
 		return nil
 	}
-	p.noteConsequences(a)
+	if a.Kind == resource.PolicyKind || a.Kind == resource.InstanceKind {
+		p.warn(a.Errorf("", "is new or changed, and what that does to resources outside these manifests is not shown").Error())
+		p.noteTenancy(a, a.before(), a.obj)
+	}
 	return p.dryRun(ctx, a)
 }
 
-func (p *planner) applySecret(ctx context.Context, secret *corev1.Secret) error {
+func (p *planner) applySecret(ctx context.Context, secret *corev1.Secret, unchanged bool) error {
+	if !unchanged {
+		p.changedSecrets[client.ObjectKeyFromObject(secret)] = true
+	} else if p.Cluster != nil {
+		return nil // It is read if a comparison needs it.
+	}
 	merged := &corev1.Secret{}
 	if p.Cluster != nil {
 		// What cannot be read is taken not to exist.
@@ -153,10 +163,13 @@ func partsOf(obj client.Object) (of parts) {
 	return of
 }
 
-func inherit(obj, was client.Object) {
-	had := partsOf(was)
-	status, _ := json.Marshal(parts{Status: had.Status})
+func inheritStatus(obj, was client.Object) {
+	status, _ := json.Marshal(parts{Status: partsOf(was).Status})
 	_ = json.Unmarshal(status, obj)
+}
+
+func inherit(obj, was client.Object) {
+	inheritStatus(obj, was)
 	// A status counts only for the resource that earned it, which these two tell.
 	obj.SetUID(was.GetUID())
 	obj.SetCreationTimestamp(was.GetCreationTimestamp())
@@ -164,7 +177,7 @@ func inherit(obj, was client.Object) {
 	obj.SetFinalizers(was.GetFinalizers())
 	obj.SetDeletionTimestamp(was.GetDeletionTimestamp())
 	mergeMetadata(obj, was)
-	if obj.SetGeneration(was.GetGeneration()); string(partsOf(obj).Spec) != string(had.Spec) {
+	if obj.SetGeneration(was.GetGeneration()); string(partsOf(obj).Spec) != string(partsOf(was).Spec) {
 		obj.SetGeneration(was.GetGeneration() + 1)
 	}
 }
@@ -192,20 +205,6 @@ func mergeMetadata(obj, was client.Object) {
 	obj.SetAnnotations(labels.Merge(keptAnnotations, obj.GetAnnotations()))
 }
 
-// noteConsequences warns of what a comparison with the server does not show.
-func (p *planner) noteConsequences(a *applied) {
-	deletes := func(obj client.Object) bool {
-		var spec struct{ DeletionPolicy v1alpha1.DeletionPolicy }
-		return json.Unmarshal(partsOf(obj).Spec, &spec) == nil && spec.DeletionPolicy == v1alpha1.DeletionDelete
-	}
-	switch {
-	case a.Kind == "ForgejoNamespacePolicy" || a.Kind == "ForgejoInstance":
-		p.warn(a.Errorf("", "is new or changed, and what that does to resources outside these manifests is not shown").Error())
-	case a.was != nil && deletes(a.obj) && !deletes(a.was):
-		p.warn(a.Errorf("spec.deletionPolicy", "from now on, deleting the resource deletes its object").Error())
-	}
-}
-
 // quotedValue is how the API server's messages begin. A value that was refused may be a misplaced credential.
 var quotedValue = regexp.MustCompile(`^Invalid value: ("(\\.|[^"\\])*"|\{.*\}|[^:]*): `)
 
@@ -227,8 +226,11 @@ func (p *planner) dryRun(ctx context.Context, a *applied) (err error) {
 
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case err == nil, ok && strings.Contains(status.Error(), `.forgefleet.io" denied the request`):
-		// The webhook does not know the policies among the manifests, and the preview does.
+	case err == nil:
+		return nil
+	case ok && denialIn(status.Error()) != "":
+		// The webhook does not know the policies among the manifests, so it counts only if the preview cannot judge.
+		a.denied = denialIn(status.Error())
 		return nil
 	case apierrors.IsForbidden(err):
 		p.warn("the API server refused a dry run of some resources, so its rules across fields were not checked for those; that takes the right to apply them")

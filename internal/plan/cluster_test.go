@@ -80,7 +80,7 @@ func TestClusterFailures(t *testing.T) {
 			{"The API server cannot be reached", failLists(errors.New("connection refused")), labs},
 			{"A dry run is forbidden", failCreates(forbidden), labs},
 			{"A dry run fails", failCreates(errors.New("connection refused")), labs},
-			{"The webhook denies a dry run", failCreates(apierrors.NewBadRequest(`admission webhook "validate.forgefleet.io" denied the request`)), labs},
+			{"The webhook denies a dry run", failCreates(apierrors.NewBadRequest(`admission webhook "validate.forgefleet.io" denied the request: no rule allows it`)), labs},
 			{"The namespace is nowhere", lackNamespace, labsInNew},
 			{"The namespace is among the manifests", lackNamespace, labsInNew + "{apiVersion: v1, kind: Namespace, metadata: {name: new}}"},
 			{"The API server finds an edit invalid", interceptor.Funcs{

@@ -162,14 +162,22 @@ func planned(t *testing.T, opts plan.Options, text string) string {
 		Resources []struct {
 			Kind, Namespace, Name, File, Action, Object, Reason, Message string
 			Line                                                         int
-			Adopts, Replaces                                             bool
+			DeletionPolicy, HandedTo                                     string
+			Adopts, Replaces, Concealed                                  bool
+			Notes                                                        []struct{ Text, Risk string }
 			Differences                                                  []struct {
-				Field      string
-				Has, Wants json.RawMessage
+				Field, Risk string
+				Has, Wants  json.RawMessage
 			}
 		}
-		Ignored  int
-		Warnings []string
+		Risks []struct {
+			Kind, Namespace, Name, File, Risk, Object, Text string
+			Line                                            int
+			Concealed                                       bool
+			Difference                                      json.RawMessage
+		}
+		Ignored, Skipped int
+		Warnings         []string
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -186,13 +194,27 @@ func planned(t *testing.T, opts plan.Options, text string) string {
 		if r.Replaces {
 			action += ", replaces"
 		}
+		if r.DeletionPolicy != "" {
+			action += ", " + cmp.Or(r.HandedTo, r.DeletionPolicy)
+		}
 		fmt.Fprintf(&out, "%s %s/%s: %s: %s\n", r.Kind, r.Namespace, r.Name, action, r.Object)
 		for _, d := range r.Differences {
-			fmt.Fprintf(&out, "  %s: %s -> %s\n", d.Field, cmp.Or(string(d.Has), "_"), cmp.Or(string(d.Wants), "_"))
+			fmt.Fprintf(&out, "  %s: %s -> %s%s\n", d.Field, cmp.Or(string(d.Has), "_"), cmp.Or(string(d.Wants), "_"), flagged(d.Risk))
+		}
+		for _, note := range r.Notes {
+			fmt.Fprintf(&out, "  note: %s%s\n", note.Text, flagged(note.Risk))
 		}
 		if r.Reason != "" || r.Message != "" {
 			fmt.Fprintf(&out, "  %s: %s\n", r.Reason, r.Message)
 		}
+	}
+	for _, risk := range result.Risks {
+		if risk.Object == "" {
+			fmt.Fprintf(&out, "%s %s: %s%s\n", risk.Kind, risk.Name, risk.Text, flagged(risk.Risk))
+		}
+	}
+	if result.Skipped > 0 {
+		fmt.Fprintf(&out, "skipped: %d\n", result.Skipped)
 	}
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(&out, "warning: %s\n", warning)
@@ -201,6 +223,13 @@ func planned(t *testing.T, opts plan.Options, text string) string {
 		fmt.Fprintf(&out, "ignored: %d\n", result.Ignored)
 	}
 	return out.String()
+}
+
+func flagged(risk string) string {
+	if risk == "" {
+		return ""
+	}
+	return " [" + risk + "]"
 }
 
 // A transcript collects a test's plans, each under a heading.

@@ -3,10 +3,12 @@ package plan_test
 import (
 	"net/http"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
@@ -35,6 +37,8 @@ var (
 		{"ActionsSecret", "deploy", inSite + ", valueSecretRef: {name: deploy}"},
 		{"ActionsVariable", "registry", inAcme + ", value: one"},
 		{"PushMirror", "backup", inSite + `, remoteAddress: "https://backup.example.com/site.git", credentialsSecretRef: {name: backup}, interval: 8h`},
+		{"GPGKey", "signing", ofAda + ", key: " + gpgKey("first")},
+		{"Runner", "builder", inAcme},
 	}
 
 	// everyKindEdited has the same resources with other specs.
@@ -52,8 +56,14 @@ var (
 		{"ActionsSecret", "deploy", inSite + ", name: RELEASE, valueSecretRef: {name: deploy}"},
 		{"ActionsVariable", "registry", inAcme + ", value: two"},
 		{"PushMirror", "backup", inSite + `, remoteAddress: "https://backup.example.com/site.git", credentialsSecretRef: {name: backup}, interval: 1h`},
+		{"GPGKey", "signing", ofAda + ", key: " + gpgKey("second")},
+		{"Runner", "builder", inAcme + ", name: tester"},
 	}
 )
+
+func gpgKey(seed string) string {
+	return strconv.Quote(testenv.GPGKey{Seed: seed, Email: "ada@example.com"}.Public())
+}
 
 func eachWith(resources []resource, fields string) (changed []resource) {
 	for _, r := range resources {
@@ -89,7 +99,7 @@ func TestCreateEveryKind(t *testing.T) {
 }
 
 func TestTwoCreatesOfEveryKind(t *testing.T) {
-	sameName := map[string]string{"DeployKey": "title", "UserKey": "title", "Webhook": "", "PushMirror": ""}
+	sameName := map[string]string{"DeployKey": "title", "UserKey": "title", "Webhook": "", "PushMirror": "", "GPGKey": ""}
 	twin := func(r resource) resource {
 		field, special := sameName[r.kind]
 		switch {

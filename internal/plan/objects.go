@@ -45,13 +45,7 @@ func newObjects() *objects {
 // put adds an object, or takes note of a change in it.
 func (o *objects) put(obj client.Object) {
 	key := client.ObjectKeyFromObject(obj)
-	for _, name := range o.byKey[key].names {
-		o.byName[name] = slices.DeleteFunc(o.byName[name], func(other client.Object) bool { return client.ObjectKeyFromObject(other) == key })
-	}
-	for field, value := range o.byKey[key].fields {
-		o.byField[fieldValue{field, value}].Delete(key)
-	}
-
+	o.remove(key)
 	added := entry{obj: obj, fields: crds.SelectableFields(obj)}
 	if planned := strings.HasPrefix(added.fields[crds.FieldID], "-"); planned {
 		// Its create counts as done, so a second resource for that name is refused, and not told to wait.
@@ -71,6 +65,16 @@ func (o *objects) put(obj client.Object) {
 		}
 		o.byField[index].Insert(key)
 	}
+}
+
+func (o *objects) remove(key types.NamespacedName) {
+	for _, name := range o.byKey[key].names {
+		o.byName[name] = slices.DeleteFunc(o.byName[name], func(other client.Object) bool { return client.ObjectKeyFromObject(other) == key })
+	}
+	for field, value := range o.byKey[key].fields {
+		o.byField[fieldValue{field, value}].Delete(key)
+	}
+	delete(o.byKey, key)
 }
 
 // selectBy returns the objects that match, by namespace and name. A nil selector matches all.

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/preview"
 	"github.com/forgefleet/forgefleet/internal/secrets"
 )
 
@@ -85,13 +86,16 @@ func (w *world) get(ctx context.Context, empty client.WithWatch, key client.Obje
 		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(copyOf(found, isMetadata(obj))).Elem())
 		return nil
 	}
+	if key.Namespace == ownNamespace {
+		return fmt.Errorf("the comparison needs the instance's password, and %w", preview.ErrHidden)
+	}
 	if _, isSecret := obj.(*corev1.Secret); !isSecret || w.cluster == nil {
 		return empty.Get(ctx, key, obj, opts...)
 	}
 	err := w.cluster.Get(ctx, key, obj)
 	if apierrors.IsForbidden(err) {
 		// The controllers would take this for a fault in the operator's own permissions.
-		return fmt.Errorf("you may not get Secret %s, which the comparison needs; ask for that, or put it among the manifests", key)
+		return fmt.Errorf("the comparison needs Secret %s, and %w", key, preview.ErrHidden)
 	}
 	return err
 }

@@ -22,12 +22,14 @@ func TestTheJSONForm(t *testing.T) {
 
 		got, err := planJSON(b.T, opts, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n---\n"+
 			manifests(resource{"Repository", "api", inAcme}, resource{"Organization", "acme", "description: New, deletionPolicy: Delete"}))
+		const turned = "deletionPolicy is turned to Delete: from now on, deleting the resource deletes its object"
 		want := `{"resources":[` +
 			`{"kind":"ForgejoOrganization","namespace":"a","name":"acme","file":"a.yaml","line":5,"action":"change","object":"organization acme",` +
-			`"differences":[{"field":"description","has":"Tools","wants":"New"}]},` +
+			`"differences":[{"field":"description","has":"Tools","wants":"New"}],"notes":[{"text":"` + turned + `","risk":"destroysData"}]},` +
 			`{"kind":"ForgejoRepository","namespace":"a","name":"api","file":"a.yaml","line":3,"action":"refuse","object":"repository acme/api","reason":"AlreadyExists",` +
 			`"message":"repository acme/api already exists and this resource did not create it; set spec.adoptionPolicy: IfExists to manage it, or give this one another name; if this is only a resource's new name, with the same spec, delete the old resource"}],` +
-			`"ignored":1,"warnings":["a.yaml:5: ForgejoOrganization acme: spec.deletionPolicy: from now on, deleting the resource deletes its object"]}`
+			`"risks":[{"kind":"ForgejoOrganization","namespace":"a","name":"acme","file":"a.yaml","line":5,"risk":"destroysData","object":"organization acme","text":"` + turned + `"}],` +
+			`"ignored":1}`
 		if err != nil || string(got) != want {
 			b.Errorf("got %v and\n%s\nwant\n%s", err, got, want)
 		}

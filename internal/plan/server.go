@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,10 +12,14 @@ import (
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/crds"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
 )
 
@@ -41,14 +46,16 @@ func (p *planner) connect(ctx context.Context, name string, applied *applied) er
 	if placeholder, exists := instances.stored(client.ObjectKey{Name: name}); exists && !ok {
 		return fmt.Errorf("ForgejoInstance %s cannot be decoded (%s), so nothing is done for its resources; correct it, or put it among the manifests", name, resource.Misfits(placeholder))
 	}
-	if !ok && !given {
+	hidden := !ok && !p.sight.sees(resource.InstanceKind, "")
+	switch {
+	case hidden && (!given || p.Access.Token == ""):
+		return fmt.Errorf("you may not read ForgejoInstance %s; name its server with --url and --instance, and put a token that can read there into FORGEJO_TOKEN", name)
+	case !ok && !given:
 		return nil
-	} else if !ok {
-		p.warn(fmt.Sprintf("there is no ForgejoInstance %s, so this is for one with tenancy: Open", name))
-		obj = &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.ForgejoInstanceSpec{URL: p.Access.URL, Tenancy: v1alpha1.TenancyOpen}}
-		if instances.put(obj); p.Access.Token == "" {
-			return fmt.Errorf("there is no ForgejoInstance %s to take a token from; put one into FORGEJO_TOKEN", name)
-		}
+	case !ok && p.Access.Token == "":
+		return fmt.Errorf("there is no ForgejoInstance %s to take a token from; put one into FORGEJO_TOKEN", name)
+	case !ok:
+		obj = p.assumeInstance(name, hidden)
 	}
 
 	instance := obj.(*v1alpha1.ForgejoInstance)
@@ -66,8 +73,58 @@ func (p *planner) connect(ctx context.Context, name string, applied *applied) er
 	if given && p.Access.Transport != nil {
 		instance.Spec.TLS = v1alpha1.TLS{}
 	}
-	if err := p.instances.Preview(ctx, instance); err != nil {
+	if !p.sight.judgesTenancy() {
+		instance.Spec.Tenancy = v1alpha1.TenancyOpen
+	}
+	if err := p.checkInstance(ctx, instance); err != nil {
 		return fmt.Errorf("ForgejoInstance %s: %w; if only the operator can reach it or read its Secret, use --url and FORGEJO_TOKEN", name, err)
+	}
+	return nil
+}
+
+// assumeInstance puts one into the world. If the cluster may have one, it gets the address that the statuses have.
+func (p *planner) assumeInstance(name string, hidden bool) *v1alpha1.ForgejoInstance {
+	instance := &v1alpha1.ForgejoInstance{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.ForgejoInstanceSpec{URL: p.Access.URL, Tenancy: v1alpha1.TenancyOpen}}
+	if hidden {
+		instance.Spec.URL, instance.Spec.BasicAuthSecretRef = cmp.Or(p.serverInStatuses(name), p.Access.URL), &v1alpha1.SecretReference{Namespace: ownNamespace, Name: "password"}
+	} else if p.warn(fmt.Sprintf("there is no ForgejoInstance %s, so this is for one with tenancy: Open", name)); p.Cluster != nil {
+		p.sight.tenancy[name] = v1alpha1.TenancyOpen
+	}
+	p.world.of(resource.InstanceKind).put(instance)
+	return instance
+}
+
+func (p *planner) serverInStatuses(instance string) string {
+	for _, kind := range managedKinds() {
+		all, _ := p.world.of(kind).selectBy(fields.OneTermEqualSelector(crds.FieldInstance, instance)) // That is selectable.
+		for _, obj := range all {
+			if server := operator.Common(kind, obj).Status.Server; server != "" {
+				return server
+			}
+		}
+	}
+	return ""
+}
+
+// instanceNamed returns nil if there is none.
+func (p *planner) instanceNamed(name string) *v1alpha1.ForgejoInstance {
+	obj, _ := p.world.of(resource.InstanceKind).Get(client.ObjectKey{Name: name})
+	instance, _ := obj.(*v1alpha1.ForgejoInstance)
+	return instance
+}
+
+// checkInstance asks the server. The account of a token that was only given to the plan must not pass for the operator's.
+func (p *planner) checkInstance(ctx context.Context, instance *v1alpha1.ForgejoInstance) error {
+	account := instance.Status.Account
+	if err := p.instances.Preview(ctx, instance); err != nil || instance.Spec.TokenSecretRef.Namespace != ownNamespace {
+		return err
+	}
+	p.sight.ownToken, p.sight.plainToken = true, !remote.SeesEverything(instance)
+	if p.sight.plainToken {
+		p.warn("the token is no site admin's, so an object that it cannot see is taken not to exist")
+	}
+	if account != "" || p.sight.plainToken && p.Cluster != nil {
+		instance.Status.Account = account
 	}
 	return nil
 }
@@ -89,7 +146,7 @@ func (p *planner) transport(server string, base http.RoundTripper) http.RoundTri
 	if p.limiters[server] == nil {
 		p.limiters[server] = rate.NewLimiter(rate.Limit(p.QPS), 1)
 	}
-	return forgejo.ReadOnly{Base: base, Limiter: p.limiters[server]}
+	return remembering{p.memoryOf(server), forgejo.ReadOnly{Base: base, Limiter: p.limiters[server]}}
 }
 
 type redirect struct {

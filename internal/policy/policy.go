@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 )
 
@@ -22,6 +24,10 @@ const (
 	Users         List = "users"
 	ActAsUsers    List = "actAsUsers"
 	ActAsAdmins   List = "actAsAdmins"
+	// Kinds is for the kinds that a resource acts on besides its own.
+	Kinds List = "kinds"
+	// GlobalRunners is a flag, so its item has no name.
+	GlobalRunners List = "globalRunners"
 )
 
 // An Item is a name that must be on a list.
@@ -30,12 +36,25 @@ type Item struct {
 	Name string
 }
 
-func (i Item) String() string { return fmt.Sprintf("%s: [%s]", i.List, i.Name) }
+func (i Item) String() string {
+	if i.List == GlobalRunners {
+		return string(i.List) + ": true"
+	}
+	return fmt.Sprintf("%s: [%s]", i.List, i.Name)
+}
+
+// isPrivileged reports whether it takes a rule under any tenancy.
+func (i Item) isPrivileged() bool { return i.List == ActAsAdmins || i.List == GlobalRunners }
+
+// ReachesServer reports whether a user is to be a site admin, or to be able to run code on the server or to read its disk.
+func ReachesServer(user *v1alpha1.ForgejoUserSpec) bool {
+	return ptr.Deref(user.Admin, false) || ptr.Deref(user.AllowGitHook, false) || ptr.Deref(user.AllowImportLocal, false)
+}
 
 // ParseItem undoes [Item.String], whose result is stored in statuses.
 func ParseItem(text string) Item {
 	list, name, _ := strings.Cut(strings.TrimSuffix(text, "]"), ": [")
-	return Item{List(list), name}
+	return Item{List(strings.TrimSuffix(list, ": true")), name}
 }
 
 // A Request is all that one resource asks for.
@@ -65,13 +84,13 @@ func (rules Rules) Check(req Request) error {
 		}
 	}
 
-	admin := slices.IndexFunc(req.Items, func(item Item) bool { return item.List == ActAsAdmins })
+	privileged := slices.IndexFunc(req.Items, Item.isPrivileged)
 	if req.Tenancy == v1alpha1.TenancyOpen {
-		if admin < 0 {
+		if privileged < 0 {
 			return nil
 		}
-		req.Adoption, req.Items = false, slices.DeleteFunc(slices.Clone(req.Items), func(item Item) bool { return item.List != ActAsAdmins })
-		admin = 0
+		req.Adoption, req.Items = false, slices.DeleteFunc(slices.Clone(req.Items), func(item Item) bool { return !item.isPrivileged() })
+		privileged = 0
 	}
 
 	if slices.ContainsFunc(allowing, func(r placedRule) bool { return r.covers(req) }) {
@@ -89,9 +108,12 @@ func (rules Rules) Check(req Request) error {
 	if closest != "" {
 		wayOut = "add " + summarize(lacking) + " to " + closest
 	}
-	if admin >= 0 {
-		return fmt.Errorf("no rule lets namespace %s act as the site admin %s on ForgejoInstance %s, which takes one under any tenancy; %s, or use an ordinary user",
-			req.Namespace, req.Items[admin].Name, req.Instance, wayOut)
+	if privileged >= 0 && req.Items[privileged].List == GlobalRunners {
+		return fmt.Errorf("no rule lets namespace %s have a runner for all of ForgejoInstance %s, which takes one under any tenancy; %s, or name a repository or an organization",
+			req.Namespace, req.Instance, wayOut)
+	} else if privileged >= 0 {
+		return fmt.Errorf("no rule lets namespace %s act as the site admin %s on ForgejoInstance %s, which takes one under any tenancy; %s, "+
+			"or use an ordinary user, without allowGitHook and allowImportLocal", req.Namespace, req.Items[privileged].Name, req.Instance, wayOut)
 	}
 	return fmt.Errorf("no single rule allows namespace %s all that this resource asks of ForgejoInstance %s; change this resource, or have an administrator %s",
 		req.Namespace, req.Instance, wayOut)

@@ -80,6 +80,10 @@ func (r placedRule) lists(item Item) bool {
 	case ActAsAdmins:
 		// The schema admits no glob here.
 		return Matches(r.ActAsAdmins, item.Name)
+	case Kinds:
+		return Matches(r.Kinds, item.Name)
+	case GlobalRunners:
+		return r.GlobalRunners
 	default:
 		return false
 	}
@@ -122,6 +126,8 @@ func (r placedRule) forbids(item Item) bool {
 		return r.lists(item) || r.lists(Item{Organizations, owner}) || r.forbids(Item{ActAsUsers, owner})
 	case ActAsUsers:
 		return r.lists(item) || r.lists(Item{Users, item.Name})
+	case Kinds:
+		return false // A rule's kinds only narrow it.
 	default:
 		return r.lists(item)
 	}
@@ -129,7 +135,11 @@ func (r placedRule) forbids(item Item) bool {
 
 // denies returns what a Deny rule objects to.
 func (r placedRule) denies(req Request) (what string, denied bool) {
-	if len(r.Instances) > 0 && !Matches(r.Instances, req.Instance) || len(r.Kinds) > 0 && !Matches(r.Kinds, req.Kind) {
+	kind := req.Kind
+	if i := slices.IndexFunc(req.Items, func(item Item) bool { return item.List == Kinds && r.lists(item) }); i >= 0 && !Matches(r.Kinds, kind) {
+		kind = req.Items[i].Name
+	}
+	if len(r.Instances) > 0 && !Matches(r.Instances, req.Instance) || len(r.Kinds) > 0 && !Matches(r.Kinds, kind) {
 		return "", false
 	}
 	if r.Adoption && req.Adoption {
@@ -139,5 +149,5 @@ func (r placedRule) denies(req Request) (what string, denied bool) {
 		return "{" + req.show(req.Items[i]) + "}", true
 	}
 	named := len(r.Organizations) + len(r.TemplateRepositories) + len(r.Hosts) + len(r.Users) + len(r.ActAsUsers) + len(r.ActAsAdmins)
-	return "any " + req.Kind, named == 0 && !r.Adoption
+	return "any " + kind, named == 0 && !r.Adoption && !r.GlobalRunners
 }

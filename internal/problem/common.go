@@ -47,9 +47,10 @@ type Disruption string
 
 // The disruptions, as the annotation spells them.
 const (
-	Recreate Disruption = "recreate"
-	Replace  Disruption = "replace"
-	Transfer Disruption = "transfer"
+	Recreate     Disruption = "recreate"
+	Replace      Disruption = "replace"
+	Transfer     Disruption = "transfer"
+	RemoveLabels Disruption = "remove-labels"
 )
 
 // AskConsent returns the end of a message, which says how to consent.

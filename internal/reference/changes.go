@@ -70,7 +70,7 @@ func (c Changes) Items() diff.Diff {
 }
 
 func (c Changes) addition(entry *Reference) diff.Item {
-	item := diff.Gains(c.list.Field, entry.Name())
+	item := diff.Gains(c.list.Field, entry.Name()).With(diff.WidensAccess)
 	item.Hint = c.Hint
 	return item
 }

@@ -77,6 +77,7 @@ func (c Comparer) CompareWhole(ctx context.Context, d *diff.Diff, list *List, ha
 	var whole diff.Diff
 	differs := diff.Value(&whole, !diff.SameNames(names, has), list.Field, names, append([]string{}, slices.Sorted(slices.Values(has))...))
 	whole[0].Withheld, whole[0].Spared, whole[0].Hint = len(changes.inDoubt) > 0, logins(changes.inDoubt), hint
+	whole.WidensIf(!diff.Includes(has, names), list.Field)
 	*d = slices.Concat(*d, changes.meanings, whole)
 	if !differs {
 		return nil, nil

@@ -11,6 +11,11 @@ func VersionOf(instance *v1alpha1.ForgejoInstance) forgejo.Version {
 	return forgejo.Version{Version: instance.Status.Version}
 }
 
+// ActionsOff returns the problem that a repository runs no workflows.
+func ActionsOff(at *Place) error {
+	return problem.Transient(v1alpha1.ReasonDependencyNotReady, "repository %s has Actions turned off; set its spec.hasActions to true", at.RemoteName)
+}
+
 // Require returns a problem if the server lacks a capability. what is the part of the spec that needs it, such as "spec.useSSH".
 func Require(instance *v1alpha1.ForgejoInstance, c forgejo.Capability, what string) error {
 	if server := VersionOf(instance); !server.Has(c) {

@@ -83,6 +83,14 @@ func RepositoryPlace(ownerKind string, repo forgejo.Repository) *Place {
 	}
 }
 
+// ServerPlace is where objects live that belong to the whole server.
+func ServerPlace(url string) *Place {
+	return &Place{Parent: v1alpha1.Parent{Kind: resource.InstanceKind, CreatedAt: metav1.Unix(0, 0), RemoteName: forgejo.WholeServer.String()}, Scope: forgejo.WholeServer, URL: url}
+}
+
+// IsServer reports whether the place is a [ServerPlace].
+func (at *Place) IsServer() bool { return at.Kind == resource.InstanceKind }
+
 // Identify completes the identity of an object in this place, whose Name is still the short one.
 func (at *Place) Identify(id Identity) Identity {
 	id.Name, id.URL = at.RemoteName+"/"+id.Name, at.URL

@@ -27,6 +27,9 @@ const (
 	KeyClientSecret = "client-secret"
 	KeyPrivateKey   = corev1.SSHAuthPrivateKey
 	KeyPublicKey    = "ssh-publickey"
+	KeyKnownHosts   = "known_hosts"
+	KeyName         = "name"
+	KeyUUID         = "uuid"
 )
 
 const (
@@ -49,6 +52,8 @@ func (o Owner) String() string { return o.Kind + "/" + o.Name }
 // Content is what the operator keeps in a Secret. Other keys are left alone.
 type Content struct {
 	Data map[string]string
+	// Optional keys give way to a template, and to a key that somebody else has added.
+	Optional map[string]string
 	// Issue tells one credential from another where the server cannot.
 	Issue string
 }
@@ -186,6 +191,12 @@ func (t *Targets) fill(secret *corev1.Secret, content Content) error {
 	for _, key := range slices.Sorted(maps.Keys(rendered)) {
 		if _, theirs := secret.Data[key]; theirs {
 			return &Error{name, "has a key " + key + " that somebody else added, and which is never overwritten; give the template another key"}
+		}
+	}
+	for key, value := range content.Optional {
+		_, theirs := secret.Data[key]
+		if _, templated := rendered[key]; !theirs && !templated {
+			rendered[key] = value
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {

@@ -7,11 +7,13 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
@@ -40,6 +42,10 @@ var examples = map[string][2]string{
 	"actions-secret":   {"ActionsSecret deploy", inSite + "valueSecretRef: {name: values}"},
 	"actions-variable": {"ActionsVariable registry", inAcme + "value: registry.example.com"},
 	"push-mirror":      {"PushMirror backup", inSite + "remoteAddress: 'https://git.example.com/backup.git', credentialsSecretRef: {name: values}"},
+	"gpg-key":          {"GPGKey signing", ofAda + "key: " + strconv.Quote(testenv.GPGKey{Email: "ada@example.com"}.Public())},
+	"runner":           {"Runner builder", inAcme + "name: builder"},
+	"furnished-repository": {"Repository rules", inAcme + "init: {}, labels: [{name: bug, color: d73a4a}], files: [{path: CODEOWNERS, content: '* @ada', policy: Create}], " +
+		"exclusive: [ForgejoDeployKey]"},
 }
 
 func (r *recorder) addExample(name string) client.Object {

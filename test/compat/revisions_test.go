@@ -22,7 +22,20 @@ const (
 )
 
 // aboutNewFields has the rules that refuse only what has a field which no release had.
-var aboutNewFields = []string{"rule=!has(self.maxDeletionsPerHour) || self.effect == 'Allow'"}
+var aboutNewFields = []string{
+	"rule=!has(self.maxDeletionsPerHour) || self.effect == 'Allow'",
+	"rule=!has(self.repositories) || self.scopes.all(scope, scope.endsWith(':repository') || scope.endsWith(':issue'))",
+	"rule=!has(self.exclusive) || !self.exclusive.exists(kind, kind in ['ForgejoDeployKey', 'ForgejoPushMirror'])",
+	"rule=!has(self.externalWiki) && !has(self.globallyEditableWiki) || !has(self.hasWiki) || self.hasWiki",
+	"rule=!has(self.globallyEditableWiki) || !has(self.externalWiki) || self.externalWiki.url == ''",
+	"rule=!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowManualMerge) || has(self.autodetectManualMerge) || " +
+		"has(self.defaultUpdateStyle) || has(self.fileDelivery) && self.fileDelivery == 'PullRequest')",
+	"rule=!has(self.internalTracker) && !has(self.externalTracker) || !has(self.hasIssues) || self.hasIssues",
+	"rule=!has(self.internalTracker) || !has(self.externalTracker)",
+	"rule=!has(self.lfsEndpoint) || has(self.lfs) && self.lfs",
+	"rule=!has(self.mustChangePassword) || self.type == 'Local'",
+	"rule=!has(self.passwordSecretRef) || self.type == 'Local' && !has(self.secretTargets)",
+}
 
 // isRevisionOf reports whether a pattern or a rule is a released one, with no changes but those above.
 func isRevisionOf(old, now string) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -12,17 +13,18 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/controller"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
 const few, many = 6, 60
 
-// specs has a resource of each kind. In a spec, @ is the name of the resource and ^ that of its parent.
+// specs has a resource of each kind. In a spec, @ is the name of the resource and ^ that of its parent, and % is a GPG key.
 var specs = map[string]struct{ parent, spec string }{
 	"User":              {"", "email: @@example.com"},
 	"Organization":      {"", "description: One"},
 	"Team":              {"Organization", "organizationRef: {name: ^}, permission: write"},
-	"Repository":        {"Organization", "organizationRef: {name: ^}, branchProtections: [{ruleName: main}]"},
+	"Repository":        {"Organization", "organizationRef: {name: ^}, branchProtections: [{ruleName: main}], labels: [{name: bug, color: d73a4a}], exclusive: [ForgejoWebhook]"},
 	"Webhook":           {"Organization", "organizationRef: {name: ^}, url: 'https://ci.example.com/@', secretRef: {name: values}"},
 	"DeployKey":         {"Repository", "repositoryRef: {name: ^}"},
 	"UserKey":           {"User", "userRef: {name: ^}"},
@@ -31,10 +33,16 @@ var specs = map[string]struct{ parent, spec string }{
 	"ActionsSecret":     {"Organization", "organizationRef: {name: ^}, valueSecretRef: {name: values}"},
 	"ActionsVariable":   {"Organization", "organizationRef: {name: ^}, value: north"},
 	"PushMirror":        {"Repository", "repositoryRef: {name: ^}, remoteAddress: 'https://copy.example.com/@.git'"},
+	"GPGKey":            {"User", "userRef: {name: ^}, key: %"},
+	"Runner":            {"Organization", "organizationRef: {name: ^}"},
 }
 
 func add(b *bench.Bench, kind, name, parent, more string) client.Object {
-	return b.Add(kind, "a/"+name, strings.NewReplacer("@@", name+"@", "@", name, "^", parent).Replace(specs[kind].spec)+more)
+	spec := strings.NewReplacer("@@", name+"@", "@", name, "^", parent).Replace(specs[kind].spec)
+	if kind == "GPGKey" {
+		spec = strings.Replace(spec, "%", strconv.Quote(testenv.GPGKey{Seed: name, Email: parent + "@example.com"}.Public()), 1)
+	}
+	return b.Add(kind, "a/"+name, spec+more)
 }
 
 // A life is what n resources of a kind cost at each stage.
@@ -46,6 +54,9 @@ func live(t *testing.T, kind string, n, parents int) life {
 	bench.Run(t, func(b *bench.Bench) {
 		b.Edit(&v1alpha1.ForgejoInstance{ObjectMeta: defaultInstance}, "maxDeletionsPerHour: 0")
 		b.AddCredential("values", "secret: signing-secret, value: actions-value")
+		if kind == "Runner" {
+			b.RunVersion(bench.Forgejo16)
+		}
 		b.AddReady("Organization", "a/acme", "")
 		for i := 0; i < parents && specs[kind].parent != ""; i++ {
 			add(b, specs[kind].parent, fmt.Sprint("p", i), "acme", "")

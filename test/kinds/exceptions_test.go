@@ -3,8 +3,11 @@ package kinds
 import (
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
 var (
@@ -16,8 +19,9 @@ var (
 )
 
 const (
-	writers     = "collaborators: [{userRef: {remoteName: grace}, permission: write}, {userRef: {remoteName: linus}, permission: write}]"
-	writerTeams = "teams: [{remoteName: builders}, {remoteName: testers}]"
+	writers            = "collaborators: [{userRef: {remoteName: grace}, permission: write}, {userRef: {remoteName: linus}, permission: write}]"
+	exclusiveVariables = "exclusive: [ForgejoActionsVariable]"
+	writerTeams        = "teams: [{remoteName: builders}, {remoteName: testers}]"
 )
 
 // exceptions has all that cannot be derived from a field's type and schema. The entries that match a field add up.
@@ -44,25 +48,48 @@ var exceptions = []entry{
 	{fields: "*.secretTargets.*", reason: "it shapes a Secret", not: steering, setup: setup{steers: reachesSecret}},
 	{fields: "*.rotationPeriod", reason: "it says when to rotate", not: steering, setup: setup{steers: writesInTime}},
 	{fields: "*.gracePeriod", reason: "it says when to end a predecessor", not: steering, setup: setup{steers: endsPredecessorInTime}},
+	{
+		fields: "*tion.exclusive Repository.exclusive", reason: "it says what to look for", not: steering,
+		setup: setup{given: [2]string{"ForgejoWebhook", "ForgejoActionsVariable"}, steers: reportsVariable},
+	},
+	{fields: "*.exclusivePolicy", reason: "it says whether to remove", not: steering, with: exclusiveVariables, setup: setup{steers: removesVariableInTime}},
+	{fields: "*.exclusiveGracePeriod", reason: "it says when to remove", not: steering, with: exclusiveVariables + ", exclusivePolicy: Remove", setup: setup{steers: removesVariableInTime}},
+	{fields: "*.labels.renamedFrom", reason: "it says which label is meant", not: steering, setup: setup{steers: renamesLabel}},
+	{fields: "Repository.files.policy", reason: "it says whether to keep the content", not: steering, setup: setup{steers: leavesFile}},
+	{fields: "Repository.fileDelivery", reason: "it says how files get there", not: steering, with: "init: {}, files: [{path: a, content: a}]", setup: setup{steers: opensPullRequest}},
+	{fields: "Runner.*", reason: "only Forgejo registers runners", setup: setup{prepare: onForgejo}},
+	{fields: "Runner.global", reason: "it chooses the routes", not: steering, setup: setup{prepare: allowGlobalRunners, steers: registersGlobally}},
 
 	// These cannot go through every step.
-	{fields: "AccessToken.* ActionsSecret.* ActionsVariable.* OAuth2Application.* PushMirror.* UserKey.*", reason: "forgefleet import does not cover the kind, as docs/import.md says", not: importing},
+	{fields: "Repository.files.path", reason: "a comparison goes by hashes, and a file that leaves the list stays", not: []step{stored, editSent, editStored, restored, imported}},
+	{fields: "Repository.files.content", reason: "it is sent encoded, and compared by its hash", not: []step{sent, stored, editSent, editStored, restored, imported}, setup: setup{steers: reachesFile}},
+	{fields: "GPGKey.key", reason: "the server shows only its id, and another key is another object", not: []step{stored, editStored, restored}, setup: setup{serverKeys: []string{"armored_public_key"}}},
+	{fields: "AccessToken.repositories", reason: "another list is another token", not: []step{restored}},
+	{fields: "User.sendNotify", reason: "the server acts on it at creation, and keeps nothing", not: append([]step{editSent}, reading...)},
+	{fields: "ActionsVariable.name", reason: "the server has it in capitals", setup: setup{given: [2]string{"FIRST", "SECOND"}}},
+	{fields: "AccessToken.* ActionsSecret.* GPGKey.* Runner.*", reason: "the server does not show enough for an import, as docs/import.md says", not: importing},
 	{
-		fields: "AccessToken.userRef UserKey.userRef Team.organizationRef Actions*.organizationRef Webhook.organizationRef OAuth2Application.*[nr]Ref *.repositoryRef",
+		fields: "AccessToken.userRef UserKey.userRef Team.organizationRef Actions*.organizationRef Webhook.organizationRef OAuth2Application.*[nr]Ref *.repositoryRef " +
+			"GPGKey.userRef Runner.organizationRef",
 		reason: "only a repository can get another parent", not: changing,
 	},
-	{fields: "Repository.init.* Repository.fromTemplate.* Repository.migrate.*", reason: "it applies only at creation", not: slices.Concat(changing, []step{imported})},
+	{fields: "Repository.init.* Repository.fromTemplate.* Repository.migrate.*", reason: "it applies only at creation", not: changing},
 	{
-		fields: "AccessToken.name AccessToken.scopes *Key.title *Key.key DeployKey.readOnly Webhook.type PushMirror.remoteAddress PushMirror.interval PushMirror.syncOnCommit Actions*.name",
+		fields: "Repository.init.* Repository.fromTemplate.* Repository.migrate.[^m]* Repository.migrate.milestones",
+		reason: "the server shows where content came from only for a mirror", not: []step{imported},
+	},
+	{
+		fields: "AccessToken.name AccessToken.scopes *Key.title *Key.key DeployKey.readOnly Webhook.type PushMirror.remoteAddress PushMirror.interval PushMirror.syncOnCommit Actions*.name Runner.name",
 		reason: "an object with another value is another object, so the field cannot drift", not: []step{restored},
 	},
 	{
-		fields: "ActionsSecret.valueSecretRef PushMirror.credentialsSecretRef Webhook.secretRef User.maxRepoCreation User.allowCreateOrganization",
+		fields: "ActionsSecret.valueSecretRef PushMirror.credentialsSecretRef Webhook.secretRef User.maxRepoCreation User.allowCreateOrganization " +
+			"User.allowGitHook User.allowImportLocal User.passwordSecretRef User.mustChangePassword Repository.enablePrune",
 		reason: "the server never shows it", not: reading,
 	},
 	{
 		fields: "Repository.fromTemplate.* Repository.init.readme Repository.init.license Repository.init.gitignores Repository.init.issueLabels Repository.init.trustModel " +
-			"Repository.migrate.credentialsSecretRef Repository.migrate.service Repository.migrate.lfs Repository.migrate.wiki Repository.migrate.issues " +
+			"Repository.migrate.credentialsSecretRef Repository.migrate.service Repository.migrate.lfs Repository.migrate.lfsEndpoint Repository.migrate.wiki Repository.migrate.issues " +
 			"Repository.migrate.labels Repository.migrate.milestones Repository.migrate.pullRequests Repository.migrate.releases",
 		reason: "it chooses content, and is no setting that the server shows", not: []step{stored},
 	},
@@ -78,6 +105,13 @@ var exceptions = []entry{
 
 	// These need other fields, or certain values.
 	{fields: "AccessToken.scopes", reason: "the schema lists them only in a pattern", setup: setup{given: [2]string{"read:user", "read:issue"}}},
+	{fields: "GPGKey.key", reason: "it must be one, and name the user's address", setup: setup{given: [2]string{gpgKey("first"), gpgKey("second")}}},
+	{fields: "*.labels.color", reason: "the schema has only a pattern", setup: setup{given: [2]string{"aaaaaa", "bbbbbb"}}},
+	{fields: "User.allowGitHook User.allowImportLocal", reason: "it takes what a site admin does", setup: setup{prepare: allowAdmin}},
+	{
+		fields: "AccessToken.repositories", reason: "only Forgejo has it, and for these scopes", with: "scopes: ['read:repository']",
+		setup: setup{given: [2]string{"grace/one", "grace/two"}, prepare: addRepositories, serverKeys: []string{"name", "full_name"}},
+	},
 	{fields: "Webhook.*", reason: "a CEL rule requires an address", with: "url: 'https://ci.example.com/hook'"},
 	{fields: "Webhook.slack.*", reason: "it is for that type", with: "type: slack"},
 	{fields: "Webhook.type", reason: "the simulated server is a Gitea", setup: setup{given: [2]string{"gitea", "gogs"}}},
@@ -85,7 +119,7 @@ var exceptions = []entry{
 	{fields: "Organization.name User.name", reason: "the importer leaves out a name in lower case", setup: setup{given: [2]string{"First", "Second"}}},
 	{fields: "User.sourceID User.loginName", reason: "it is for a user of a login source", with: "type: External, sourceID: 1"},
 	{fields: "Repository.defaultBranch", reason: "the importer skips it in an empty repository", with: "init: {}", setup: setup{prepareEdit: addBranch}},
-	{fields: "Repository.mirrorInterval", reason: "it is for a mirror", with: "migrate: {cloneAddr: 'https://git.example.com/source.git', mirror: true}"},
+	{fields: "Repository.mirrorInterval Repository.enablePrune", reason: "it is for a mirror", with: "migrate: {cloneAddr: 'https://git.example.com/source.git', mirror: true}"},
 	{fields: "Repository.*Protections.*listUsers", reason: "the server lists only those who can write", with: writers},
 	{fields: "Repository.*Protections.*listTeams", reason: "the server lists only those who can write", with: writerTeams},
 	{fields: "Repository.tagProtections.namePattern", reason: "a rule must list somebody", with: writerTeams + ", tagProtections: [{whitelistTeams: [{remoteName: builders}]}]"},
@@ -100,12 +134,20 @@ var exceptions = []entry{
 
 	// The server has other names for these.
 	{fields: "Actions*.name", reason: "it is in the route", setup: setup{serverKeys: []string{"route"}}},
+	{
+		fields: "Repository.external*.*", reason: "the keys repeat the unit's name",
+		setup: setup{serverKeys: []string{"external_tracker_url", "external_tracker_format", "external_tracker_style", "external_tracker_regexp_pattern", "external_wiki_url"}},
+	},
+	{fields: "*.labels.archived", reason: "it has another key", setup: setup{serverKeys: []string{"is_archived"}}},
 	{fields: "ActionsVariable.value", reason: "a reply has another key", setup: setup{serverKeys: []string{"data"}}},
 	{fields: "Organization.name User.name", reason: "each request has another key", setup: setup{serverKeys: []string{"username", "new_name", "new_username"}}},
 	{fields: "Repository.branchProtections.applyToAdmins", reason: "Gitea has another key", setup: setup{serverKeys: []string{"block_admin_merge_override"}}},
 	{fields: "User.admin", reason: "a reply has another key", setup: setup{serverKeys: []string{"is_admin"}}},
 	{fields: "Repository.migrate.cloneAddr", reason: "a reply has another key", setup: setup{serverKeys: []string{"original_url"}}},
-	{fields: "PushMirror.branchFilter PushMirror.useSSH", reason: "only Forgejo has it", setup: setup{prepare: func(x *trial) { x.RunVersion("16.0.1+gitea-1.22.0") }}},
+	{
+		fields: "PushMirror.branchFilter PushMirror.useSSH Repository.wikiBranch Repository.globallyEditableWiki Repository.defaultUpdateStyle",
+		reason: "only Forgejo has it", setup: setup{prepare: onForgejo},
+	},
 	{fields: "PushMirror.branchFilter", reason: "the API can give another value only to another mirror", not: []step{restored}},
 	{
 		fields: "PushMirror.useSSH", reason: "it cannot change without the address, and the server shows only the key",
@@ -115,6 +157,23 @@ var exceptions = []entry{
 
 func allowAdmin(x *trial) {
 	x.Add("NamespacePolicy", "admins", "rules: [{effect: Allow, namespaces: {names: [a]}, instances: [default], kinds: [ForgejoUser], actAsAdmins: [subject]}]")
+}
+
+func onForgejo(x *trial) { x.RunVersion(bench.Forgejo16) }
+
+func gpgKey(seed string) string {
+	return strconv.Quote(testenv.GPGKey{Seed: seed, Email: "grace@example.com", OtherEmails: []string{"linus@example.com"}}.Public())
+}
+
+func allowGlobalRunners(x *trial) {
+	onForgejo(x)
+	x.Allow("globalRunners: true")
+}
+
+func addRepositories(x *trial) {
+	onForgejo(x)
+	x.ByHand(http.MethodPost, "/admin/users/grace/repos", "name: one")
+	x.ByHand(http.MethodPost, "/admin/users/grace/repos", "name: two")
 }
 
 func addBranch(x *trial) {

@@ -197,7 +197,7 @@ func (f *field) resource(value string) client.Object {
 	}
 	f.set(obj, value)
 	for _, other := range f.kind.fields {
-		isDefaultParent := other.path[0] == "organizationRef" && !f.namesParent()
+		isDefaultParent := other.path[0] == "organizationRef" && !f.namesParent() && (f.name() != "global" || value != "true")
 		if !other.required && !isDefaultParent {
 			continue
 		}

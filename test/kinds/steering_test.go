@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -94,4 +95,47 @@ func endsPredecessorInTime(x *trial) bool {
 	x.Annotate(x.obj, v1alpha1.AnnotationRotate, "1")
 	x.Settle()
 	return writesInTime(x)
+}
+
+// path is that of the resource's organization or repository.
+func (x *trial) path() string {
+	if x.field.kind.name == "Organization" {
+		return "/orgs/subject"
+	}
+	return "/repos/acme/subject"
+}
+
+func reportsVariable(x *trial) bool {
+	x.ByHand(http.MethodPost, x.path()+"/actions/variables/STRAY", "value: by hand")
+	x.resync()
+	return x.shows(x.obj, v1alpha1.ReasonUndeclaredObjects) == nil
+}
+
+func removesVariableInTime(x *trial) bool {
+	return reportsVariable(x) && writesInTime(x) && !x.Exists(x.path()+"/actions/variables/STRAY")
+}
+
+// renamesLabel leaves the server with one label, whose name is the field's second value.
+func renamesLabel(x *trial) bool {
+	labels := x.path() + "/labels"
+	x.ByHand(http.MethodDelete, fmt.Sprint(labels, "/", bench.Read[[]struct{ ID int64 }](x.Bench, labels)[0].ID), "")
+	x.ByHand(http.MethodPost, labels, "name: second, color: aaaaaa")
+	writes := x.resync().writes
+	return len(writes) == 1 && writes[0].Method == http.MethodPatch
+}
+
+func reachesFile(x *trial) bool {
+	return string(bench.Read[struct{ Content []byte }](x.Bench, x.path()+"/contents/first").Content) == x.field.values[1]
+}
+
+func leavesFile(x *trial) bool {
+	file := x.path() + "/contents/first"
+	x.ByHand(http.MethodPut, file, "content: b3RoZXI=, sha: '"+bench.Read[struct{ SHA string }](x.Bench, file).SHA+"'")
+	return len(x.resync().writes) == 0
+}
+
+func opensPullRequest(x *trial) bool { return x.shows(x.obj, v1alpha1.ReasonPullRequestOpen) == nil }
+
+func registersGlobally(x *trial) bool {
+	return x.creation.err == nil && len(bench.Read[[]struct{}](x.Bench, "/admin/actions/runners")) == 1
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strconv"
@@ -114,6 +115,9 @@ func (f *field) words(obj client.Object, objects []client.Object) []string {
 		return secretValues(objects, value.Name, value.Key)
 	case metav1.Duration:
 		return []string{value.Duration.String()}
+	}
+	if f.String() == "AccessToken.repositories" {
+		return []string{path.Base(at.String())} // A request has the owner apart.
 	}
 	if at.Kind() == reflect.Map {
 		at = at.MapIndex(reflect.ValueOf("note"))

@@ -7,6 +7,7 @@ type tally map[string]int
 func required() []string {
 	all := []string{
 		"edit User", "edit Organization", "edit Team", "edit Repository", "edit Webhook", "edit OAuth2Application", "edit ActionsSecret", "edit ActionsVariable",
+		"labels", "contents", "remove what is undeclared",
 		"rename", "transfer", "archive", "deactivate", "demote", "copy a template", "migrate", "rotate or replace",
 		"add to a list", "remove from a list", "adopt", "remove a marker while orphaning", "revoke against tenancy",
 

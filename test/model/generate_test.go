@@ -97,6 +97,9 @@ func (w *world) newSpec(k kind, namespace string, tame bool) spec {
 	if k.is(org, team, repo) && w.chance(65) {
 		w.fillLists(&s, namespace, tame)
 	}
+	if k.is(org, repo) {
+		s.furnished, s.exclusive = w.chance(30), w.chance(30)
+	}
 	switch {
 	case k == user:
 		s.admin = oneOf(w, "", "", "", "false", "false", "false", "false", "true")

@@ -40,6 +40,8 @@ func createPath(k kind, parent *object) (path, sudo string) {
 	switch {
 	case k == org:
 		path = "/orgs"
+	case k == gpgKey:
+		path, sudo = "/user/gpg_keys", parent.name
 	case k == userKey || k == repo && parent.kind == user:
 		path = "/admin" + path
 	}
@@ -89,6 +91,10 @@ func (w *world) make(k kind, parent *object, name, text string) {
 		path, body = path+"/"+name, `"value":"by hand"`
 	case mirror:
 		body = fmt.Sprintf(`"remote_address":%q,"interval":"8h"`, name)
+	case gpgKey:
+		body = fmt.Sprintf(`"armored_public_key":%q`, gpgKeyOf(oneOf(w, namesOf(k)...), 0))
+	case runner:
+		body = fmt.Sprintf(`"name":%q,"description":%q`, name, strings.TrimPrefix(title[len(name):], " "))
 	}
 	w.byHand(k, method, path, sudo, body)
 }
@@ -119,7 +125,7 @@ func (w *world) forgeMarker() {
 		return ordinary(o) && r.claims[o.key] == nil && (!near || r.spec.names(o) || r.kind.attached() && o.parent == parent)
 	})
 	switch {
-	case r.kind.is(deployKey, userKey, token):
+	case r.kind.is(deployKey, userKey, token, runner):
 		w.make(r.kind, parent, r.spec.name, strings.Replace(marker, "creating-", "", 1))
 	case victim == nil:
 		w.make(r.kind, parent, r.spec.wanted(), marker)

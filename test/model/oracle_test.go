@@ -44,6 +44,8 @@ func (w *world) judge(r *resource, wr *write) {
 	case wr.target == nil:
 		w.seen["write to what does not exist"]++
 		return
+	case wr.deletes() && wr.target.kind != r.kind:
+		w.judgeUndeclared(r, wr)
 	default:
 		w.checkOwns(r, wr.target, fmt.Sprintf("sends %s to", wr.Request))
 		w.judgeDestruction(r, wr)
@@ -51,8 +53,8 @@ func (w *world) judge(r *resource, wr *write) {
 		if wr.part == "" && !wr.deletes() {
 			w.seen["edit "+string(r.kind)]++
 		}
-		if wr.part == "rename" {
-			w.seen["rename"]++
+		if wr.part == "rename" || wr.part == "labels" || wr.part == "contents" {
+			w.seen[wr.part]++
 		}
 	}
 	w.judgeTenancy(r, wr)

@@ -72,7 +72,8 @@ type status struct {
 		Kind string
 		ID   int64
 	}
-	Resource struct{ UID, FirstUID types.UID }
+	Resource   struct{ UID, FirstUID types.UID }
+	Superseded []struct{ ID int64 }
 
 	// key is that of the object which it names, and text is all of it.
 	key, text string
@@ -86,9 +87,9 @@ func statusOf(k kind, obj client.Object) status {
 	s := decode[status](text)
 	switch s.text = string(text); {
 	case s.ID == 0:
-	case k.unmarkable():
+	case k.unnumbered():
 		parent := keyOf(kind(strings.TrimPrefix(s.Parent.Kind, "Forgejo")), s.Parent.ID)
-		s.key = unmarkableKey(k, parent, s.RemoteName[strings.LastIndex(s.RemoteName, "/")+1:], s.CreatedAt)
+		s.key = unnumberedKey(k, parent, s.RemoteName[strings.LastIndex(s.RemoteName, "/")+1:], s.CreatedAt)
 	default:
 		s.key = keyOf(k, s.ID)
 	}

@@ -74,7 +74,7 @@ func (w *world) learn(credentials ...string) {
 // learnFrom finds the credentials in the body of a request or a reply.
 func (w *world) learnFrom(body []byte) {
 	fields := decode[map[string]json.RawMessage](body)
-	w.learn(decode[string](fields["password"]), decode[string](fields["sha1"]), decode[string](fields["client_secret"]))
+	w.learn(decode[string](fields["password"]), decode[string](fields["sha1"]), decode[string](fields["token"]), decode[string](fields["client_secret"]))
 }
 
 // learnPrivateKey takes the first line after the part that all such keys have in common.

@@ -57,6 +57,8 @@ func (s *server) route(r bench.Request) *write {
 		w.create(repo, s.account(w.text("repo_owner")), w.text("repo_name"))
 	case strings.HasPrefix(r.Path, "/user/applications/oauth2"):
 		s.within(w, s.account(r.Header.Get("Sudo")), path[2:])
+	case strings.HasPrefix(r.Path, "/user/gpg_keys"):
+		s.within(w, s.account(r.Header.Get("Sudo")), path[1:])
 	case strings.HasPrefix(r.Path, "/admin/users/"):
 		s.within(w, s.account(path[2]), path[3:])
 	case path[0] == "users", path[0] == "orgs":
@@ -87,6 +89,7 @@ func (s *server) within(w *write, o *object, path []string) {
 	item := strings.Join(path[1:], "/")
 	k := map[string]kind{
 		"repos": repo, "teams": team, "hooks": hook, "keys": userKey, "tokens": token, "oauth2": app, "secrets": secret, "variables": variable, "push_mirrors": mirror,
+		"gpg_keys": gpgKey, "runners": runner,
 	}[path[0]]
 	if k == userKey && o.kind == repo {
 		k = deployKey
@@ -110,7 +113,7 @@ func (s *server) within(w *write, o *object, path []string) {
 		w.other = s.account(item)
 	case "transfer":
 		w.other = s.account(w.text("new_owner"))
-	case "rename", "topics", "contents", "branch_protections", "tag_protections":
+	case "rename", "topics", "contents", "labels", "pulls", "branches", "branch_protections", "tag_protections":
 	default:
 		s.Fatalf("the oracle does not know the route of %s; add it", w.Request)
 	}

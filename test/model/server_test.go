@@ -30,30 +30,33 @@ const (
 	secret    kind = "ActionsSecret"
 	variable  kind = "ActionsVariable"
 	mirror    kind = "PushMirror"
+	gpgKey    kind = "GPGKey"
+	runner    kind = "Runner"
 )
 
-var kinds = []kind{user, org, team, repo, hook, deployKey, userKey, token, app, secret, variable, mirror}
+var kinds = []kind{user, org, team, repo, hook, deployKey, userKey, token, app, secret, variable, mirror, gpgKey, runner}
 
 // lists has the path of each kind's list, by the kind of its parent.
 var lists = map[kind]map[kind]string{
 	"":   {user: "/admin/users", org: "/admin/orgs"},
-	user: {repo: "/users/%s/repos", userKey: "/users/%s/keys", token: "/users/%s/tokens", app: "/user/applications/oauth2%.0s"},
+	user: {repo: "/users/%s/repos", userKey: "/users/%s/keys", token: "/users/%s/tokens", gpgKey: "/users/%s/gpg_keys", app: "/user/applications/oauth2%.0s"},
 	org: {
 		repo: "/orgs/%s/repos", team: "/orgs/%s/teams", hook: "/orgs/%s/hooks", app: "/user/applications/oauth2%.0s",
-		secret: "/orgs/%s/actions/secrets", variable: "/orgs/%s/actions/variables",
+		secret: "/orgs/%s/actions/secrets", variable: "/orgs/%s/actions/variables", runner: "/orgs/%s/actions/runners",
 	},
 	repo: {
 		hook: "/repos/%s/hooks", deployKey: "/repos/%s/keys", mirror: "/repos/%s/push_mirrors",
-		secret: "/repos/%s/actions/secrets", variable: "/repos/%s/actions/variables",
+		secret: "/repos/%s/actions/secrets", variable: "/repos/%s/actions/variables", runner: "/repos/%s/actions/runners",
 	},
 }
 
 func (k kind) is(some ...kind) bool { return slices.Contains(some, k) }
 func (k kind) attached() bool       { return !k.is(user, org, team, repo) }
-func (k kind) credential() bool     { return k.is(deployKey, userKey, token, app) }
+func (k kind) credential() bool     { return k.is(deployKey, userKey, token, app, gpgKey, runner) }
 
-// unmarkable kinds have neither an id nor a field for a marker.
-func (k kind) unmarkable() bool { return k.is(secret, variable, mirror) }
+// unmarkable kinds have no field for a marker, and unnumbered ones no id either.
+func (k kind) unmarkable() bool { return k.unnumbered() || k == gpgKey }
+func (k kind) unnumbered() bool { return k.is(secret, variable, mirror) }
 
 func (k kind) parents() []kind {
 	return slices.DeleteFunc([]kind{user, org, repo}, func(parent kind) bool { return lists[parent][k] == "" })
@@ -63,7 +66,7 @@ func (k kind) parents() []kind {
 func (k kind) markerField() string {
 	return map[kind]string{
 		user: "full_name", org: "description", team: "description", repo: "description", hook: "branch_filter",
-		deployKey: "title", userKey: "title", token: "name", app: "name",
+		deployKey: "title", userKey: "title", token: "name", app: "name", runner: "description",
 	}[k]
 }
 
@@ -100,8 +103,8 @@ func (o *object) account() *object {
 
 func keyOf(k kind, id int64) string { return fmt.Sprintf("%s#%d", k, id) }
 
-// unmarkableKey makes a variable that is deleted and made again the same one, as the manual says.
-func unmarkableKey(k kind, parent, handle string, created time.Time) string {
+// unnumberedKey makes a variable that is deleted and made again the same one, as the manual says.
+func unnumberedKey(k kind, parent, handle string, created time.Time) string {
 	if k == secret {
 		handle += created.UTC().Format("@2.15:04:05")
 	}
@@ -112,6 +115,8 @@ func unmarkableKey(k kind, parent, handle string, created time.Time) string {
 type server struct {
 	*bench.Bench
 	read map[string][]*object
+	// forgejo is false for a Gitea, where a runner's resource has no object.
+	forgejo bool
 }
 
 func (s *server) call(method, path, sudo, body string) *httptest.ResponseRecorder {
@@ -151,19 +156,19 @@ func listPath(k kind, parent *object) (path, sudo string) {
 
 func (s *server) list(k kind, parent *object) (all []*object) {
 	path, sudo := listPath(k, parent)
-	if known, ok := s.read[path+sudo]; ok {
+	if known, ok := s.read[path+sudo]; ok || k == runner && !s.forgejo {
 		return known
 	}
 	for _, fields := range get[map[string]json.RawMessage](s, path, sudo) {
 		text := func(field string) string { return decode[string](fields[field]) }
 		o := &object{kind: k, id: decode[int64](fields["id"]), parent: parent, fields: fields, text: text(k.markerField()), admin: decode[bool](fields["is_admin"])}
-		o.name = cmp.Or(text("username"), text("name"), text("title"), text("remote_address"), decode[map[string]string](fields["config"])["url"])
+		o.name = cmp.Or(text("username"), text("name"), text("title"), text("remote_address"), text("key_id"), decode[map[string]string](fields["config"])["url"])
 		o.key, o.handle = keyOf(k, o.id), fmt.Sprint(o.id)
-		if k.is(user, org, repo) || k.unmarkable() {
+		if k.is(user, org, repo) || k.unnumbered() {
 			o.handle = cmp.Or(text("remote_name"), o.name)
 		}
-		if k.unmarkable() {
-			o.key = unmarkableKey(k, parent.key, o.handle, decode[time.Time](fields["created_at"]))
+		if k.unnumbered() {
+			o.key = unnumberedKey(k, parent.key, o.handle, decode[time.Time](fields["created_at"]))
 		}
 		all = append(all, o)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/forgefleet/forgefleet/internal/testenv"
 )
 
 // A ref names a resource, or else an object by its name on the server.
@@ -49,6 +51,8 @@ type spec struct {
 	// users and teams are on each of the lists that the kind has, unless users is nil.
 	users, teams       []ref
 	protected, rotates bool
+	// furnished has labels and files. exclusive removes what no resource declares.
+	furnished, exclusive bool
 	// hidden gives a webhook an address with a credential in it.
 	hidden    bool
 	publicKey string
@@ -72,9 +76,20 @@ func nameOnServer(k kind, name, host string) string {
 		return "https://" + host + "/" + name
 	case secret, variable:
 		return strings.ToUpper(name)
+	case gpgKey:
+		return testenv.GPGKey{Seed: name}.ID()
 	default:
 		return name
 	}
+}
+
+// gpgKeyOf returns a key that suits each user who has an address of their own name.
+func gpgKeyOf(name string, extraSubkeys int) string {
+	key := testenv.GPGKey{Seed: name, ExtraSubkeys: extraSubkeys}
+	for _, user := range userNames {
+		key.OtherEmails = append(key.OtherEmails, user+"@example.com")
+	}
+	return key.Public()
 }
 
 // names reports whether the object has the wanted name. A token or a key may have a marker after it.
@@ -108,18 +123,23 @@ func (s spec) String() string {
 	f.add(s.instance != "default", "instanceRef: {name: %s}", s.instance)
 	f.add(s.parent.kind != "", "%sRef: %s", strings.ToLower(string(s.parent.kind)), s.parent)
 	f.add(s.hidden, "urlSecretRef: {name: values, key: %s.%s}", s.name, s.host)
-	f.add(!s.hidden, "%s: %q", cmp.Or(map[kind]string{hook: "url", mirror: "remoteAddress", deployKey: "title", userKey: "title"}[k], "name"), s.wanted())
+	f.add(k == gpgKey, "key: %q", gpgKeyOf(s.name, s.version%2))
+	f.add(!s.hidden && k != gpgKey, "%s: %q", cmp.Or(map[kind]string{hook: "url", mirror: "remoteAddress", deployKey: "title", userKey: "title"}[k], "name"), s.wanted())
 	f.add(s.policy != "", "deletionPolicy: %s", s.policy)
 	f.add(s.adopt, "adoptionPolicy: IfExists")
 	f.add(s.observe, "managementPolicy: Observe")
 	f.add(s.shared && !k.attached(), "sharedWith: ['*']")
 	f.add(s.version > 0 && !k.attached(), "description: v%d", s.version)
-	f.add(s.rotates && s.publicKey == "" && k.is(deployKey, userKey, token), "rotationPeriod: 1h")
+	f.add(s.rotates && s.publicKey == "" && k.is(deployKey, userKey, token, runner), "rotationPeriod: 1h")
 	f.add(s.publicKey != "", "key: %q", s.publicKey)
+	f.add(s.furnished, "labels: [{name: bug, color: '00000%d'}]", s.version%10)
+	f.add(s.furnished && k == repo, "files: [{path: CODEOWNERS, content: v%d}]", s.version)
+	f.add(s.exclusive, "exclusive: %s, exclusivePolicy: Remove, exclusiveGracePeriod: 0s", joined(k.exclusive(), "Forgejo%s"))
 	users, teams := joined(s.users, "%s"), joined(s.teams, "%s")
 	switch k {
 	case user:
 		f.add(s.admin != "", "admin: %s", s.admin)
+		f.add(s.protected, "email: %s@example.com", s.name)
 	case org:
 		f.add(len(s.users) > 0, "owners: %s", users)
 	case team:

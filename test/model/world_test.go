@@ -47,9 +47,13 @@ type world struct {
 
 func newWorld(b *bench.Bench, seed uint64, seen tally) *world {
 	w := &world{
-		Bench: b, server: &server{b, map[string][]*object{}}, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, turn: &turn{},
+		Bench: b, server: &server{b, map[string][]*object{}, seed%2 == 0}, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), seen: seen, turn: &turn{},
 		latest: map[string]*resource{}, allow: map[string]*grant{}, deny: map[string]*grant{}, born: map[string]moment{}, brake: brake{}, requestIDs: map[string]bool{},
 		instances: map[string]*instance{"default": {url: bench.URL}, "second": {url: "http://same-server.test"}},
+	}
+	if w.server.forgejo {
+		b.RunVersion(bench.Forgejo16)
+		w.Log.Reset()
 	}
 	b.Intercept, b.Refuse = w.intercept, w.refuse
 	w.learn(bench.Token, bench.Password, "first-value", "second-value", "header-value", "mirror-password", addressKey)

@@ -1,12 +1,15 @@
 package trace
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
+	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
 // A kind has what the stories that all kinds share need to know of one. Its resource is called "it".
@@ -30,6 +33,8 @@ type kind struct {
 	remade bool
 	// elsewhere is a change of the spec that lets a second create succeed beside the first.
 	elsewhere string
+	// version is the server's, if the kind's objects exist only on some.
+	version string
 }
 
 // A change leads to the reason, Ready if it is empty, and to the writes. The text is then on the server's list once.
@@ -128,6 +133,23 @@ var kinds = []kind{
 		namesake: "POST /repos/acme/home/push_mirrors remote_address: 'https://copy.example.com/first.git', interval: 8h",
 		remove:   "DELETE /repos/acme/home/push_mirrors/{name}", remade: true,
 	},
+	{
+		name: "GPGKey", parent: "User", spec: "userRef: {name: home}, key: " + gpgKey("first", 0), list: "/users/home/gpg_keys", creates: "POST",
+		edit:     change{do: "key: " + gpgKey("first", 1), writes: "DELETE POST", text: testenv.GPGKey{Seed: "first"}.ID()},
+		rename:   change{do: "key: " + gpgKey("second", 0), writes: "POST DELETE", text: testenv.GPGKey{Seed: "second"}.ID()},
+		namesake: call("POST /user/gpg_keys?sudo=home armored_public_key: " + gpgKey("first", 0)), remove: "DELETE /user/gpg_keys/{id}?sudo=home",
+	},
+	{
+		name: "Runner", parent: "Organization", spec: "organizationRef: {name: home}", list: "/orgs/home/actions/runners", creates: "POST", rotates: "POST DELETE",
+		edit:     change{do: "secretTargets: [{name: runner}]", text: `"name":"it"`},
+		rename:   change{do: "name: renamed", writes: "POST DELETE", text: "renamed"},
+		namesake: "POST /orgs/home/actions/runners name: it", remove: "DELETE /orgs/home/actions/runners/{id}", version: bench.Forgejo16,
+	},
+}
+
+// gpgKey returns one that the users home and away can have.
+func gpgKey(seed string, extraSubkeys int) string {
+	return strconv.Quote(testenv.GPGKey{Seed: seed, Email: "home@example.com", OtherEmails: []string{"away@example.com"}, ExtraSubkeys: extraSubkeys}.Public())
 }
 
 // tellOfEachKind runs a story for each kind, once the resource "home" is ready.
@@ -136,11 +158,14 @@ func tellOfEachKind(t *testing.T, all []kind, steps func(s *story, k kind, home 
 		t.Run(k.name, func(t *testing.T) {
 			tell(t, func(s *story) {
 				var home client.Object
+				if k.version != "" {
+					s.RunVersion(k.version)
+				}
 				if k.parent == "Repository" {
 					s.byHand("POST /orgs username: acme")
 				}
 				if k.parent != "" {
-					home = s.given(k.parent, "home", k.parentSpec())
+					home = s.given(k.parent, "home", k.parentSpec("home"))
 				}
 				steps(s, k, home)
 			})
@@ -148,11 +173,16 @@ func tellOfEachKind(t *testing.T, all []kind, steps func(s *story, k kind, home 
 	}
 }
 
-func (k kind) parentSpec() string {
-	if k.parent == "Repository" {
+// parentSpec takes the name that the parent has on the server.
+func (k kind) parentSpec(name string) string {
+	switch {
+	case k.parent == "Repository":
 		return "organizationRef: {remoteName: acme}"
+	case k.name == "GPGKey":
+		return "email: " + name + "@example.com"
+	default:
+		return ""
 	}
-	return ""
 }
 
 // create is the method of the write that makes an object.

@@ -168,7 +168,7 @@ func TestMove(t *testing.T) {
 		s.expect(it, waiting, "")
 
 		s.step("it comes back for another object")
-		s.offstage(func() { s.attempt(s.add(k.parent, "home", k.parentSpec()+", name: away")) })
+		s.offstage(func() { s.attempt(s.add(k.parent, "home", k.parentSpec("away")+", name: away")) })
 		s.expect(it, needsConsent, "")
 		s.holds(k, 1)
 

@@ -116,6 +116,18 @@ spec:
                 maxLength: 100
                 minLength: 1
                 type: string
+              repositories:
+                description: Repositories, each as owner/name, are the only ones that
+                  the token opens. Changing them issues a new token. It needs Forgejo
+                  15.
+                items:
+                  maxLength: 141
+                  pattern: ^[-._A-Za-z0-9]+/[-._A-Za-z0-9]+$
+                  type: string
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
               rotationPeriod:
                 description: RotationPeriod is the age at which a new one is issued.
                   By default none is, unless asked for.
@@ -225,6 +237,12 @@ spec:
             - scopes
             - userRef
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .scopes
+              message: a token that is limited to repositories can only read or write
+                repository and issue
+              rule: '!has(self.repositories) || self.scopes.all(scope, scope.endsWith('':repository'')
+                || scope.endsWith('':issue''))'
           status:
             default:
               observedGeneration: -1
@@ -398,10 +416,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -456,10 +476,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.

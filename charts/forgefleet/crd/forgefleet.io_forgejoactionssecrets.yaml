@@ -370,10 +370,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -428,10 +430,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -542,6 +546,7 @@ spec:
     - jsonPath: .status.id
     - jsonPath: .status.brake.held
     - jsonPath: .status.waitingFor
+    - jsonPath: .status.parent.id
     - jsonPath: .spec.valueSecretRef.name
     - jsonPath: .status.intent.key
     - jsonPath: .spec.instanceRef.name

@@ -72,7 +72,7 @@ spec:
                     actAsAdmins:
                       description: |-
                         ActAsAdmins may be managed and issued credentials although they are site admins, and their repositories
-                        may be created, adopted and added to. These are exact names, and are needed under tenancy Open too.
+                        may be created, adopted and added to. Their resources may allow Git hooks and local imports. These are exact names, and are needed under tenancy Open too.
                       items:
                         description: AccountName is the name of a user or an organization
                           in Forgejo.
@@ -107,6 +107,11 @@ spec:
                       - Allow
                       - Deny
                       type: string
+                    globalRunners:
+                      description: |-
+                        GlobalRunners says that the rule covers runners for the whole server, which get the jobs and the secrets
+                        of every repository. It is needed under tenancy Open too.
+                      type: boolean
                     hosts:
                       description: Hosts may be named by webhooks, migrations and
                         push mirrors. They have no port, and stand for every port.
@@ -148,6 +153,8 @@ spec:
                         - ForgejoActionsSecret
                         - ForgejoActionsVariable
                         - ForgejoPushMirror
+                        - ForgejoGPGKey
+                        - ForgejoRunner
                         type: string
                       maxItems: 256
                       type: array

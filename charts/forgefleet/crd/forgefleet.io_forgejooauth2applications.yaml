@@ -425,10 +425,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -483,10 +485,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.

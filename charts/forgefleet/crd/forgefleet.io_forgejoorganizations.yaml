@@ -89,6 +89,41 @@ spec:
                 x-kubernetes-validations:
                 - message: must be an e-mail address such as team@example.com
                   rule: self == '' || self.matches('^[^[:space:]@<>]+@[^[:space:]@<>]+$')
+              exclusive:
+                description: Exclusive lists the kinds of which every object here
+                  must have a resource.
+                items:
+                  description: AttachedKind is a kind whose objects live in a repository
+                    or an organization.
+                  enum:
+                  - ForgejoWebhook
+                  - ForgejoDeployKey
+                  - ForgejoActionsSecret
+                  - ForgejoActionsVariable
+                  - ForgejoPushMirror
+                  maxLength: 32
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
+              exclusiveGracePeriod:
+                description: ExclusiveGracePeriod is how long Remove waits after it
+                  has found an object, in case its resource is on the way. The default
+                  is 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration below 290 years, such as 0s or 1h
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$')
+                    && duration(self) >= duration('0s')
+              exclusivePolicy:
+                description: ExclusivePolicy Report, the default, lists the other
+                  objects in the status, and the resource is not ready. Remove deletes
+                  them.
+                enum:
+                - Report
+                - Remove
+                type: string
               fullName:
                 description: FullName is the name shown to people.
                 maxLength: 100
@@ -111,6 +146,53 @@ spec:
                 - message: a resource stays bound to its first instance; delete it
                     and apply it again to use another
                   rule: self == oldSelf
+              labels:
+                description: Labels are all its own, which every repository of it
+                  can use. Removing one that is on an issue or a pull request needs
+                  consent.
+                items:
+                  description: Label is a label for issues and pull requests.
+                  properties:
+                    archived:
+                      description: Archived keeps the label on its issues, and no
+                        longer offers it.
+                      type: boolean
+                    color:
+                      description: 'Color is six hexadecimal digits, such as "d73a4a".
+                        Put it in quotes: YAML takes 000000 for a number, and # for
+                        a comment.'
+                      maxLength: 7
+                      pattern: ^#?[0-9A-Fa-f]{6}$
+                      type: string
+                    description:
+                      description: Description is shown beside the name.
+                      maxLength: 255
+                      type: string
+                    exclusive:
+                      description: Exclusive lets an issue have only one of the labels
+                        whose names agree up to the last slash, as in priority/high.
+                      type: boolean
+                    name:
+                      description: Name is the label's. A label whose name differs
+                        only in letter case is renamed.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    renamedFrom:
+                      description: RenamedFrom is a former name. If no label has the
+                        new name, the one with this name gets it, and stays on its
+                        issues.
+                      maxLength: 255
+                      type: string
+                  required:
+                  - color
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               location:
                 description: Location is free text.
                 maxLength: 50
@@ -200,6 +282,12 @@ spec:
                 - message: must start with http:// or https://
                   rule: self == '' || self.matches('^(?i)https?://\\S+$')
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .exclusive
+              message: an organization has no deploy keys or push mirrors; list those
+                in its repositories
+              rule: '!has(self.exclusive) || !self.exclusive.exists(kind, kind in
+                [''ForgejoDeployKey'', ''ForgejoPushMirror''])'
           status:
             default:
               observedGeneration: -1
@@ -367,10 +455,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -425,10 +515,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -503,6 +595,45 @@ spec:
                   Resyncs remove this resource's duplicates until the first one after that time.
                 format: date-time
                 type: string
+              undeclared:
+                description: Undeclared are the first 64 objects of the kinds in spec.exclusive
+                  that have no resource.
+                items:
+                  description: UndeclaredObject is an object of an exclusive kind
+                    that has no resource.
+                  properties:
+                    id:
+                      description: ID is what that resource's status.id would be.
+                      format: int64
+                      type: integer
+                    kind:
+                      description: Kind is the kind of resource that it would have.
+                      enum:
+                      - ForgejoWebhook
+                      - ForgejoDeployKey
+                      - ForgejoActionsSecret
+                      - ForgejoActionsVariable
+                      - ForgejoPushMirror
+                      maxLength: 32
+                      type: string
+                    name:
+                      description: Name is its name or its title, or the host that
+                        it sends to.
+                      maxLength: 256
+                      type: string
+                    since:
+                      description: Since is when it was first found.
+                      format: date-time
+                      type: string
+                  required:
+                  - id
+                  - kind
+                  - name
+                  - since
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               unverified:
                 description: Unverified names the values that cannot be checked, such
                   as those that were assumed to match at adoption.

@@ -71,6 +71,10 @@ spec:
               allowFastForwardOnlyMerge:
                 description: AllowFastForwardOnlyMerge allows fast-forwarding.
                 type: boolean
+              allowManualMerge:
+                description: AllowManualMerge allows marking a pull request as merged
+                  elsewhere. Forgejo does not show it.
+                type: boolean
               allowMergeCommits:
                 description: AllowMergeCommits allows merging with a merge commit.
                 type: boolean
@@ -90,6 +94,10 @@ spec:
                 type: boolean
               archived:
                 description: Archived makes the repository read-only.
+                type: boolean
+              autodetectManualMerge:
+                description: AutodetectManualMerge marks a pull request as merged
+                  when its commits reach the branch. Forgejo does not show it.
                 type: boolean
               branchProtections:
                 description: BranchProtections are all the rules for branches.
@@ -549,6 +557,13 @@ spec:
                 - fast-forward-only
                 - manually-merged
                 type: string
+              defaultUpdateStyle:
+                description: DefaultUpdateStyle is the way of updating a pull request's
+                  branch that is offered first. Only Forgejo has it.
+                enum:
+                - merge
+                - rebase
+                type: string
               deletionPolicy:
                 description: |-
                   DeletionPolicy says what becomes of the repository when the resource is deleted:
@@ -562,6 +577,134 @@ spec:
                 description: Description is shown under the repository's name.
                 maxLength: 2048
                 type: string
+              enablePrune:
+                description: EnablePrune has a mirror delete the branches and tags
+                  that its source no longer has. It cannot be read back.
+                type: boolean
+              exclusive:
+                description: Exclusive lists the kinds of which every object here
+                  must have a resource.
+                items:
+                  description: AttachedKind is a kind whose objects live in a repository
+                    or an organization.
+                  enum:
+                  - ForgejoWebhook
+                  - ForgejoDeployKey
+                  - ForgejoActionsSecret
+                  - ForgejoActionsVariable
+                  - ForgejoPushMirror
+                  maxLength: 32
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
+              exclusiveGracePeriod:
+                description: ExclusiveGracePeriod is how long Remove waits after it
+                  has found an object, in case its resource is on the way. The default
+                  is 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration below 290 years, such as 0s or 1h
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$')
+                    && duration(self) >= duration('0s')
+              exclusivePolicy:
+                description: ExclusivePolicy Report, the default, lists the other
+                  objects in the status, and the resource is not ready. Remove deletes
+                  them.
+                enum:
+                - Report
+                - Remove
+                type: string
+              externalTracker:
+                description: ExternalTracker puts a link in place of the built-in
+                  tracker, whose issues are then hidden.
+                properties:
+                  format:
+                    description: Format is the address of one issue, with {user},
+                      {repo} and {index} in it, or empty.
+                    maxLength: 2048
+                    pattern: ^([Hh][Tt][Tt][Pp][Ss]?://\S+)?$
+                    type: string
+                  regexpPattern:
+                    description: RegexpPattern's first group is the {index}.
+                    maxLength: 1024
+                    type: string
+                  style:
+                    description: 'Style says how a text refers to an issue: as #123,
+                      as ABC-123, or as regexpPattern matches.'
+                    enum:
+                    - numeric
+                    - alphanumeric
+                    - regexp
+                    type: string
+                  url:
+                    description: URL is where the Issues tab leads.
+                    maxLength: 2048
+                    pattern: ^[Hh][Tt][Tt][Pp][Ss]?://\S+$
+                    type: string
+                required:
+                - url
+                type: object
+              externalWiki:
+                description: ExternalWiki puts a link in place of the built-in wiki,
+                  whose pages are then hidden.
+                properties:
+                  url:
+                    description: URL is where the Wiki tab leads. If it is empty there
+                      is no link, and one that exists gives way to the built-in wiki.
+                    maxLength: 2048
+                    pattern: ^([Hh][Tt][Tt][Pp][Ss]?://\S+)?$
+                    type: string
+                required:
+                - url
+                type: object
+              fileDelivery:
+                description: |-
+                  FileDelivery Auto, the default, commits to the default branch, and keeps a pull request instead if that
+                  is protected. PullRequest always does the latter.
+                enum:
+                - Auto
+                - PullRequest
+                type: string
+              files:
+                description: Files are kept on the default branch. Other files are
+                  never touched, nor is one that leaves this list.
+                items:
+                  description: RepositoryFile is a text file on a repository's default
+                    branch.
+                  properties:
+                    content:
+                      description: Content is the file's text. Whoever can read the
+                        resource can read it, so it is no place for a credential.
+                      maxLength: 65536
+                      type: string
+                    path:
+                      description: Path has at most 16 parts, and no slash at either
+                        end.
+                      maxLength: 255
+                      pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must have no part that is '.', '..' or '.git'
+                        rule: '!self.matches(''(?i)(^|/)([.][.]?|[.]git)(/|$)'')'
+                    policy:
+                      description: |-
+                        Policy Enforce, the default, keeps the file as it is given here. Create adds it once if it is missing,
+                        and from then on it may be changed or deleted.
+                      enum:
+                      - Enforce
+                      - Create
+                      type: string
+                  required:
+                  - content
+                  - path
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - path
+                x-kubernetes-list-type: map
               fromTemplate:
                 description: FromTemplate starts a new repository as a copy of a template.
                   It cannot be changed once the repository exists.
@@ -604,12 +747,17 @@ spec:
                 - name
                 - owner
                 type: object
+              globallyEditableWiki:
+                description: GloballyEditableWiki lets everybody who is signed in
+                  and can read the repository edit the built-in wiki. Only Forgejo
+                  has it.
+                type: boolean
               hasActions:
                 description: HasActions turns Actions on or off.
                 type: boolean
               hasIssues:
                 description: HasIssues turns the issue tracker on or off. An external
-                  tracker counts as on, and is never removed.
+                  tracker counts as on, and only internalTracker removes it.
                 type: boolean
               hasPackages:
                 description: HasPackages turns the package registry on or off.
@@ -625,7 +773,7 @@ spec:
                 type: boolean
               hasWiki:
                 description: HasWiki turns the wiki on or off. An external wiki counts
-                  as on, and is never removed.
+                  as on, and only externalWiki removes it.
                 type: boolean
               ignoreWhitespaceConflicts:
                 description: IgnoreWhitespaceConflicts ignores whitespace when looking
@@ -691,6 +839,68 @@ spec:
                 - message: a resource stays bound to its first instance; delete it
                     and apply it again to use another
                   rule: self == oldSelf
+              internalTracker:
+                description: InternalTracker, even if empty, turns the built-in issue
+                  tracker on, in place of any external one.
+                properties:
+                  allowOnlyContributorsToTrackTime:
+                    description: AllowOnlyContributorsToTrackTime limits that to contributors.
+                    type: boolean
+                  enableIssueDependencies:
+                    description: EnableIssueDependencies lets an issue or a pull request
+                      depend on others.
+                    type: boolean
+                  enableTimeTracker:
+                    description: EnableTimeTracker lets people record the time that
+                      they spend on an issue.
+                    type: boolean
+                type: object
+              labels:
+                description: Labels are all its own. Removing one that is on an issue
+                  or a pull request needs consent.
+                items:
+                  description: Label is a label for issues and pull requests.
+                  properties:
+                    archived:
+                      description: Archived keeps the label on its issues, and no
+                        longer offers it.
+                      type: boolean
+                    color:
+                      description: 'Color is six hexadecimal digits, such as "d73a4a".
+                        Put it in quotes: YAML takes 000000 for a number, and # for
+                        a comment.'
+                      maxLength: 7
+                      pattern: ^#?[0-9A-Fa-f]{6}$
+                      type: string
+                    description:
+                      description: Description is shown beside the name.
+                      maxLength: 255
+                      type: string
+                    exclusive:
+                      description: Exclusive lets an issue have only one of the labels
+                        whose names agree up to the last slash, as in priority/high.
+                      type: boolean
+                    name:
+                      description: Name is the label's. A label whose name differs
+                        only in letter case is renamed.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    renamedFrom:
+                      description: RenamedFrom is a former name. If no label has the
+                        new name, the one with this name gets it, and stays on its
+                        issues.
+                      maxLength: 255
+                      type: string
+                  required:
+                  - color
+                  - name
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               managementPolicy:
                 description: |-
                   ManagementPolicy Observe only reports differences, and never creates, changes,
@@ -735,6 +945,14 @@ spec:
                   lfs:
                     description: LFS imports large files.
                     type: boolean
+                  lfsEndpoint:
+                    description: LFSEndpoint is the http or https address of the large
+                      files, if that does not follow from cloneAddr. It needs lfs.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https address with no query or credentials
+                      rule: self.matches('^(?i)https?://([-._a-z0-9]+|[[][:0-9a-f.]+[]])(:[0-9]+)?(/[^?#\\s]*)?$')
                   milestones:
                     description: Milestones imports milestones.
                     type: boolean
@@ -778,6 +996,9 @@ spec:
                     && self.mirror) || !(has(self.issues) && self.issues || has(self.labels)
                     && self.labels || has(self.milestones) && self.milestones || has(self.pullRequests)
                     && self.pullRequests || has(self.releases) && self.releases)
+                - fieldPath: .lfsEndpoint
+                  message: 'needs lfs: true'
+                  rule: '!has(self.lfsEndpoint) || has(self.lfs) && self.lfs'
               mirrorInterval:
                 description: 'MirrorInterval is how often a mirror pulls: 0 for never,
                   or at least the server''s minimum, as a rule 10m.'
@@ -1013,6 +1234,12 @@ spec:
                 description: Website is a link shown beside the description.
                 maxLength: 1024
                 type: string
+              wikiBranch:
+                description: WikiBranch is the branch of the built-in wiki. Only Forgejo
+                  has it.
+                maxLength: 100
+                minLength: 1
+                type: string
             type: object
             x-kubernetes-validations:
             - fieldPath: .organizationRef
@@ -1039,6 +1266,27 @@ spec:
                 || has(self.allowFastForwardOnlyMerge) || has(self.allowRebaseUpdate)
                 || has(self.defaultDeleteBranchAfterMerge) || has(self.defaultAllowMaintainerEdit)
                 || has(self.ignoreWhitespaceConflicts) || has(self.defaultMergeStyle))'
+            - fieldPath: .hasPullRequests
+              message: must not be false while there are merge settings, or fileDelivery
+                is PullRequest
+              rule: '!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowManualMerge)
+                || has(self.autodetectManualMerge) || has(self.defaultUpdateStyle)
+                || has(self.fileDelivery) && self.fileDelivery == ''PullRequest'')'
+            - fieldPath: .externalTracker
+              message: set at most one of internalTracker and externalTracker
+              rule: '!has(self.internalTracker) || !has(self.externalTracker)'
+            - fieldPath: .hasIssues
+              message: must not be false while there is internalTracker or externalTracker
+              rule: '!has(self.internalTracker) && !has(self.externalTracker) || !has(self.hasIssues)
+                || self.hasIssues'
+            - fieldPath: .hasWiki
+              message: must not be false while there is externalWiki or globallyEditableWiki
+              rule: '!has(self.externalWiki) && !has(self.globallyEditableWiki) ||
+                !has(self.hasWiki) || self.hasWiki'
+            - fieldPath: .globallyEditableWiki
+              message: is for the built-in wiki; remove it, or externalWiki
+              rule: '!has(self.globallyEditableWiki) || !has(self.externalWiki) ||
+                self.externalWiki.url == '''''
           status:
             default:
               observedGeneration: -1
@@ -1213,6 +1461,58 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              files:
+                description: Files is the state of spec.files.
+                properties:
+                  created:
+                    description: Created are the files with the policy Create that
+                      have been seen on the default branch.
+                    items:
+                      description: FilePath is the path of a file from the top of
+                        a repository, such as .forgejo/CODEOWNERS.
+                      maxLength: 255
+                      pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pullRequest:
+                    description: PullRequest is set while changes to the files wait
+                      to be merged.
+                    properties:
+                      digest:
+                        description: Digest stands for the changes. A pull request
+                          that somebody closes is not opened again for the same ones.
+                        maxLength: 64
+                        type: string
+                      number:
+                        description: Number is the pull request's.
+                        format: int64
+                        type: integer
+                      paths:
+                        description: Paths are those of the files that it changes.
+                        items:
+                          description: FilePath is the path of a file from the top
+                            of a repository, such as .forgejo/CODEOWNERS.
+                          maxLength: 255
+                          pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      url:
+                        description: URL is its web page.
+                        maxLength: 4096
+                        type: string
+                    required:
+                    - number
+                    type: object
+                  sent:
+                    description: Sent is a digest of the files in the last commit,
+                      until the server is seen to have them.
+                    maxLength: 64
+                    type: string
+                type: object
               fingerprints:
                 description: |-
                   Fingerprints are short hashes of what the server last had in each managed field, and of whom
@@ -1291,10 +1591,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -1349,10 +1651,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -1436,6 +1740,45 @@ spec:
                   Resyncs remove this resource's duplicates until the first one after that time.
                 format: date-time
                 type: string
+              undeclared:
+                description: Undeclared are the first 64 objects of the kinds in spec.exclusive
+                  that have no resource.
+                items:
+                  description: UndeclaredObject is an object of an exclusive kind
+                    that has no resource.
+                  properties:
+                    id:
+                      description: ID is what that resource's status.id would be.
+                      format: int64
+                      type: integer
+                    kind:
+                      description: Kind is the kind of resource that it would have.
+                      enum:
+                      - ForgejoWebhook
+                      - ForgejoDeployKey
+                      - ForgejoActionsSecret
+                      - ForgejoActionsVariable
+                      - ForgejoPushMirror
+                      maxLength: 32
+                      type: string
+                    name:
+                      description: Name is its name or its title, or the host that
+                        it sends to.
+                      maxLength: 256
+                      type: string
+                    since:
+                      description: Since is when it was first found.
+                      format: date-time
+                      type: string
+                  required:
+                  - id
+                  - kind
+                  - name
+                  - since
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               unverified:
                 description: Unverified names the values that cannot be checked, such
                   as those that were assumed to match at adoption.

@@ -456,10 +456,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -514,10 +516,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.

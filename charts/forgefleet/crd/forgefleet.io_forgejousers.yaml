@@ -82,6 +82,16 @@ spec:
                 description: AllowCreateOrganization lets the user create organizations.
                   It cannot be read back.
                 type: boolean
+              allowGitHook:
+                description: AllowGitHook lets the user write Git hooks, which run
+                  on the server. True needs the name in a policy's actAsAdmins. It
+                  cannot be read back.
+                type: boolean
+              allowImportLocal:
+                description: AllowImportLocal lets the user import repositories from
+                  the server's own disk. True needs the name in a policy's actAsAdmins.
+                  It cannot be read back.
+                type: boolean
               deletionPolicy:
                 description: |-
                   DeletionPolicy says what becomes of the user when the resource is deleted: Orphan (the default)
@@ -149,6 +159,11 @@ spec:
                 format: int64
                 minimum: -1
                 type: integer
+              mustChangePassword:
+                description: |-
+                  MustChangePassword has the user choose another password at the next sign-in, and refuses the user's tokens until then.
+                  It is sent when it changes, and with every new password.
+                type: boolean
               name:
                 description: Name is the name in Forgejo, by default metadata.name.
                   Changing it renames the user.
@@ -158,6 +173,22 @@ spec:
                 - message: must be letters and digits, with single '-', '.' or '_'
                     between them
                   rule: self.matches('^[A-Za-z0-9]+([-._][A-Za-z0-9]+)*$')
+              passwordSecretRef:
+                description: PasswordSecretRef names the password. It is set at creation,
+                  and again when the value changes. The key defaults to "password".
+                properties:
+                  key:
+                    description: Key is the value's key in the Secret.
+                    maxLength: 253
+                    type: string
+                  name:
+                    description: Name is the Secret's.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               prohibitLogin:
                 description: ProhibitLogin keeps the user from signing in and from
                   using tokens.
@@ -216,6 +247,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              sendNotify:
+                description: SendNotify has the server tell a new user of the account
+                  by e-mail. It applies only at creation.
+                type: boolean
               sharedWith:
                 description: SharedWith lists the other namespaces whose resources
                   may refer to this user.
@@ -236,7 +271,7 @@ spec:
               type:
                 default: Local
                 description: |-
-                  Type Local has a generated password, which is written to a Secret. Bot has one that nobody
+                  Type Local has a password, which is generated and written to a Secret unless passwordSecretRef gives it. Bot has one that nobody
                   knows, and uses tokens and keys. External signs in through a login source.
                 enum:
                 - Local
@@ -272,6 +307,12 @@ spec:
             - fieldPath: .secretTargets
               message: only a user of type Local has a password to write
               rule: '!has(self.secretTargets) || self.type == ''Local'''
+            - fieldPath: .passwordSecretRef
+              message: needs type Local, and is not written to secretTargets
+              rule: '!has(self.passwordSecretRef) || self.type == ''Local'' && !has(self.secretTargets)'
+            - fieldPath: .mustChangePassword
+              message: needs type Local
+              rule: '!has(self.mustChangePassword) || self.type == ''Local'''
           status:
             default:
               observedGeneration: -1
@@ -445,10 +486,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -503,10 +546,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -518,6 +563,11 @@ spec:
                 - kind
                 - remoteName
                 type: object
+              passwordHash:
+                description: PasswordHash is a keyed hash of the password from passwordSecretRef
+                  that was last set.
+                maxLength: 64
+                type: string
               remoteName:
                 description: RemoteName is the object's full name in Forgejo.
                 maxLength: 512
@@ -559,6 +609,10 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
+              sentMustChangePassword:
+                description: SentMustChangePassword is the value of mustChangePassword
+                  that was last sent.
+                type: boolean
               server:
                 description: Server is the instance's URL at which the object was
                   last seen.
@@ -637,6 +691,7 @@ spec:
     - jsonPath: .status.id
     - jsonPath: .status.brake.held
     - jsonPath: .status.waitingFor
+    - jsonPath: .spec.passwordSecretRef.name
     - jsonPath: .spec.instanceRef.name
     served: true
     storage: true

@@ -502,10 +502,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -560,10 +562,12 @@ spec:
                     type: integer
                   kind:
                     description: Kind is the kind of resource that such a parent has.
+                      It is ForgejoInstance for what belongs to the whole server.
                     enum:
                     - ForgejoOrganization
                     - ForgejoUser
                     - ForgejoRepository
+                    - ForgejoInstance
                     type: string
                   remoteName:
                     description: RemoteName is its full name in Forgejo.
@@ -669,6 +673,7 @@ spec:
     - jsonPath: .status.id
     - jsonPath: .status.brake.held
     - jsonPath: .status.waitingFor
+    - jsonPath: .status.parent.id
     - jsonPath: .spec.urlSecretRef.name
     - jsonPath: .spec.secretRef.name
     - jsonPath: .spec.authorizationHeaderSecretRef.name

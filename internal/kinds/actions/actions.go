@@ -82,16 +82,12 @@ type client struct {
 func (c *client) List(ctx context.Context, at *remote.Place) (all []managed.Object, _ error) {
 	listed, err := c.store.list(ctx, c.req.API(), at.Scope)
 	if problem.IsAbsent(err) && at.ActionsOff {
-		return nil, actionsOff(at)
+		return nil, remote.ActionsOff(at)
 	}
 	for _, has := range listed {
 		all = append(all, &object{client: c, at: at, has: has})
 	}
 	return all, err
-}
-
-func actionsOff(at *remote.Place) error {
-	return problem.Transient(v1alpha1.ReasonDependencyNotReady, "repository %s has Actions turned off; set its spec.hasActions to true", at.RemoteName)
 }
 
 // checkPrefix returns a problem if the name has a prefix that only other servers take.
@@ -173,7 +169,7 @@ func (o *object) OnUpToDate(context.Context) error {
 	o.req.Intent.Intent = nil
 	if o.at.ActionsOff {
 		// Gitea stores it all the same, but no workflow gets it.
-		return actionsOff(o.at)
+		return remote.ActionsOff(o.at)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package credential reconciles the rotating credentials: ForgejoAccessTokens, ForgejoUserKeys and
-// ForgejoDeployKeys. None can be edited, so a change or a rotation issues a successor. The server
+// Package credential reconciles the rotating credentials: ForgejoAccessTokens, ForgejoUserKeys, ForgejoDeployKeys
+// and ForgejoRunners. None can be edited, so a change or a rotation issues a successor. The server
 // shows enough of each to tell whether a Secret holds it.
 //
 // One rule mends every crash: the current credential must be in the Secrets, or another is issued.
@@ -21,12 +21,13 @@ import (
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/secrets"
 )
 
 // defaultGracePeriod gives a mounted Secret time to reach its pods.
 const defaultGracePeriod = 10 * time.Minute
 
-// An issuer is what differs between tokens and keys.
+// An issuer is what differs between tokens, keys and runners.
 type issuer interface {
 	// secretKey is where the credential goes in a Secret. It is empty if the spec gives the credential, and nothing is written.
 	secretKey() string
@@ -41,24 +42,26 @@ type issuer interface {
 	// issue makes a credential, and returns its secret value if it has one. A predecessor gives it what the spec leaves open.
 	issue(ctx context.Context, req *managed.Request, at *remote.Place, title string, predecessor *issued) (issued, string, error)
 	revoke(at *remote.Place, id int64) forgejo.PlainWrite
-	// contentOf returns what a Secret should hold, or nil if the value is not this credential's.
-	contentOf(server string, at *remote.Place, has issued, value string) map[string]string
+	// contentOf returns what a Secret should hold, or nothing if the value is not this credential's.
+	contentOf(req *managed.Request, at *remote.Place, has issued, value string) secrets.Content
 }
 
-// An issued is a token or a key as the server lists it.
+// An issued is a token, a key or a runner as the server lists it.
 type issued struct {
 	id        int64
 	createdAt time.Time
 	title     string
-	// proof is a key's fingerprint, or the end of a token.
+	// proof is a key's fingerprint, the end of a token, or a runner's uuid.
 	proof    string
 	readOnly bool
 	scopes   []string
+	// repositories are the full names of those that a token is limited to.
+	repositories []string
 }
 
 func (i issued) plainTitle() string { return marker.PlainTitle(i.title) }
 
-// A spec is what the three kinds' resources have in common.
+// A spec is what the kinds' resources have in common.
 type spec struct {
 	issuer
 	resource metav1.Object

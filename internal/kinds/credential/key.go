@@ -24,7 +24,7 @@ import (
 // UserKey describes ForgejoUserKeys to the engine.
 var UserKey = managed.Kind[*v1alpha1.ForgejoUserKey]{
 	Kind:       resource.Kind{Name: "ForgejoUserKey", Plural: "forgejouserkeys", Noun: "key"},
-	Disposable: true, Immutable: true, RevokedBy: v1alpha1.DeletionDelete,
+	Disposable: true, Immutable: true, RevokedBy: v1alpha1.DeletionDelete, FromInstance: knownHosts,
 	Layout: secrets.Layout{Kept: []string{secrets.KeyPrivateKey}, Others: []string{secrets.KeyPublicKey, secrets.KeyURL, secrets.KeyUsername}},
 	Fields: func(obj *v1alpha1.ForgejoUserKey) resource.Managed { return keyFields(&obj.Spec.KeySpec, &obj.Status) },
 	Declare: func(obj *v1alpha1.ForgejoUserKey) managed.Declaration {
@@ -35,7 +35,7 @@ var UserKey = managed.Kind[*v1alpha1.ForgejoUserKey]{
 // DeployKey describes ForgejoDeployKeys to the engine.
 var DeployKey = managed.Kind[*v1alpha1.ForgejoDeployKey]{
 	Kind:       resource.Kind{Name: "ForgejoDeployKey", Plural: "forgejodeploykeys", Noun: "deploy key"},
-	Disposable: true, Immutable: true, RevokedBy: v1alpha1.DeletionDelete,
+	Disposable: true, Immutable: true, RevokedBy: v1alpha1.DeletionDelete, FromInstance: knownHosts,
 	Layout: secrets.Layout{Kept: []string{secrets.KeyPrivateKey}, Others: []string{secrets.KeyPublicKey, secrets.KeyURL}},
 	Fields: func(obj *v1alpha1.ForgejoDeployKey) resource.Managed {
 		return keyFields(&obj.Spec.KeySpec, &obj.Status)
@@ -61,10 +61,19 @@ type keys struct {
 }
 
 func (k keys) declare(obj metav1.Object, owner *reference.Reference) managed.Declaration {
-	return spec{
+	d := spec{
 		issuer: k, resource: obj, status: &k.status.CredentialStatus, observes: k.spec.ManagementPolicy == v1alpha1.Observe,
 		title: k.spec.Title, titleField: "title", rotationPeriod: k.spec.RotationPeriod, gracePeriod: k.spec.GracePeriod,
 	}.declare(owner)
+	switch {
+	case owner != nil:
+		d.Grants = "it acts as the user"
+	case ptr.Deref(k.readOnly, true):
+		d.Grants = "it can read the repository"
+	default:
+		d.Grants = "it can push to the repository"
+	}
+	return d
 }
 
 func issuedKey(key forgejo.Key) issued {
@@ -96,6 +105,8 @@ func (k keys) describe(has issued)     { k.status.Fingerprint = digest.Shorten(h
 func (k keys) compare(d *diff.Diff, has issued) {
 	diff.Value(d, k.spec.Key != "" && !k.isGiven(has), "key", k.givenFingerprint(), has.proof)
 	diff.Field(d, "readOnly", k.readOnly, has.readOnly)
+	d.Flag(diff.WidensAccess, "key")
+	d.WidensIf(has.readOnly, "readOnly")
 }
 
 func (keys) list(ctx context.Context, api *forgejo.Client, at *remote.Place) (all []issued, err error) {
@@ -140,16 +151,23 @@ func (keys) revoke(at *remote.Place, id int64) forgejo.PlainWrite {
 	return forgejo.DeleteUserKey(at.Scope.Owner, id)
 }
 
-func (keys) contentOf(server string, at *remote.Place, has issued, private string) map[string]string {
+func (keys) contentOf(req *managed.Request, at *remote.Place, has issued, private string) (content secrets.Content) {
 	public, fingerprint := publicHalf(private)
 	if public == "" || fingerprint != has.proof {
-		return nil
+		return content
 	}
-	content := map[string]string{secrets.KeyURL: cmp.Or(at.SSHURL, server), secrets.KeyPrivateKey: private, secrets.KeyPublicKey: public}
+	content.Data = map[string]string{secrets.KeyURL: cmp.Or(at.SSHURL, req.API().URL), secrets.KeyPrivateKey: private, secrets.KeyPublicKey: public}
 	if !at.Scope.IsRepository() {
-		content[secrets.KeyUsername] = at.RemoteName
+		content.Data[secrets.KeyUsername] = at.RemoteName
+	}
+	if hosts := knownHosts(req.Instance()); hosts != "" {
+		content.Optional = map[string]string{secrets.KeyKnownHosts: hosts + "\n"}
 	}
 	return content
+}
+
+func knownHosts(instance *v1alpha1.ForgejoInstance) string {
+	return strings.TrimSpace(strings.ReplaceAll(instance.Spec.SSHKnownHosts, "\r\n", "\n"))
 }
 
 // publicHalf returns nothing for a text that is no private key.

@@ -73,12 +73,15 @@ func (o *object) findValue(ctx context.Context) error {
 		return err
 	}
 	key := o.secretKey()
-	o.value = o.req.Secrets().Find(func(in secrets.Content) bool { return o.contentWith(in.Data[key]).Data != nil }).Data[key]
+	o.value = o.req.Secrets().Find(func(in secrets.Content) bool {
+		content := o.contentWith(in.Data[key])
+		return content.Data != nil && (content.Issue == "" || content.Issue == in.Issue)
+	}).Data[key]
 	return nil
 }
 
 func (o *object) contentWith(value string) secrets.Content {
-	return secrets.Content{Data: o.contentOf(o.req.API().URL, o.at, o.has, value)}
+	return o.contentOf(o.req, o.at, o.has, value)
 }
 
 func (o *object) storeValue(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -28,27 +29,51 @@ var AccessToken = managed.Kind[*v1alpha1.ForgejoAccessToken]{
 		}
 	},
 	Declare: func(obj *v1alpha1.ForgejoAccessToken) managed.Declaration {
-		return spec{
-			issuer: tokens{obj.Spec.Scopes}, resource: obj, status: &obj.Status.CredentialStatus, observes: obj.Spec.ManagementPolicy == v1alpha1.Observe,
+		d := spec{
+			issuer: tokens{obj.Spec.Scopes, obj.Spec.Repositories}, resource: obj, status: &obj.Status.CredentialStatus, observes: obj.Spec.ManagementPolicy == v1alpha1.Observe,
 			title: obj.Spec.Name, titleField: diff.Name, rotationPeriod: obj.Spec.RotationPeriod, gracePeriod: obj.Spec.GracePeriod,
 		}.declare(reference.ToOwner(obj, nil, &obj.Spec.UserRef))
+		d.Grants = "it acts as the user"
+		return d
 	},
 }
 
-type tokens struct{ scopes []v1alpha1.Scope }
+type tokens struct {
+	scopes       []v1alpha1.Scope
+	repositories []string
+}
 
 func issuedToken(token forgejo.Token) issued {
-	return issued{id: token.ID, title: token.Name, proof: token.LastEight, scopes: forgejo.ExpandScopes(token.Scopes)}
+	has := issued{id: token.ID, title: token.Name, proof: token.LastEight, scopes: forgejo.ExpandScopes(token.Scopes)}
+	for _, repo := range token.Repositories {
+		has.repositories = append(has.repositories, repo.Owner+"/"+repo.Name)
+	}
+	return has
 }
 
 func (t tokens) expanded() []string { return forgejo.ExpandScopes(diff.Strings(t.scopes)) }
-func (t tokens) specDigest() string { return strings.Join(t.expanded(), ",") }
-func (tokens) secretKey() string    { return secrets.KeyToken }
-func (tokens) isGiven(issued) bool  { return false }
-func (tokens) describe(issued)      {}
+func (t tokens) specDigest() string {
+	return strings.Join(append(t.expanded(), diff.LowerSet(t.repositories)...), ",")
+}
+func (tokens) secretKey() string   { return secrets.KeyToken }
+func (tokens) isGiven(issued) bool { return false }
+func (tokens) describe(issued)     {}
 
 func (t tokens) compare(d *diff.Diff, has issued) {
 	diff.Value(d, !slices.Equal(t.expanded(), has.scopes), "scopes", t.expanded(), has.scopes)
+	d.WidensIf(!diff.Includes(has.scopes, t.expanded()) || slices.Contains(has.scopes, forgejo.PublicOnly) && !slices.Contains(t.expanded(), forgejo.PublicOnly), "scopes")
+	if t.repositories != nil {
+		diff.Value(d, !diff.SameNames(t.repositories, has.repositories), "repositories", diff.LowerSet(t.repositories), diff.LowerSet(has.repositories))
+		d.WidensIf(has.repositories != nil && !diff.Includes(has.repositories, t.repositories), "repositories")
+	}
+}
+
+// limit returns the repositories of a new token. A rotation keeps a limit that the spec does not mention.
+func (t tokens) limit(predecessor *issued) []string {
+	if t.repositories == nil && predecessor != nil {
+		return predecessor.repositories
+	}
+	return t.repositories
 }
 
 func (tokens) list(ctx context.Context, api *forgejo.Client, user *remote.Place) (all []issued, _ error) {
@@ -59,9 +84,27 @@ func (tokens) list(ctx context.Context, api *forgejo.Client, user *remote.Place)
 	return all, err
 }
 
-func (t tokens) issue(ctx context.Context, req *managed.Request, user *remote.Place, title string, _ *issued) (issued, string, error) {
-	change := managed.Change{Into: user, Fields: diff.Sets("scopes", t.scopes, nil)}
-	token, err := managed.Send(ctx, req, change, forgejo.CreateToken(user.RemoteName, forgejo.NewToken{Name: title, Scopes: diff.Strings(t.scopes)}))
+func (t tokens) issue(ctx context.Context, req *managed.Request, user *remote.Place, title string, predecessor *issued) (issued, string, error) {
+	change, request := managed.Change{Into: user, Fields: diff.Sets("scopes", t.scopes, nil)}, forgejo.NewToken{Name: title, Scopes: diff.Strings(t.scopes)}
+	limit := t.limit(predecessor)
+	if limit != nil {
+		if err := remote.Require(req.Instance(), forgejo.TokenRepositories, "spec.repositories"); err != nil {
+			return issued{}, "", err
+		}
+		change.Fields = append(change.Fields, diff.Sets("repositories", limit, nil)...)
+	}
+	for _, fullName := range limit {
+		owner, name, _ := strings.Cut(fullName, "/")
+		request.Repositories = append(request.Repositories, forgejo.TokenRepository{Owner: owner, Name: name})
+	}
+	token, err := managed.Send(ctx, req, change, forgejo.CreateToken(user.RemoteName, request))
+	if has := issuedToken(token); err == nil && !diff.SameNames(limit, has.repositories) {
+		// It reaches no Secret, and goes as a duplicate if this fails.
+		req.ExpectDuplicates()
+		unlimited := &object{client: &client{spec{issuer: t}, req}, at: user, has: has}
+		return has, "", cmp.Or(unlimited.Delete(ctx), error(problem.Stalled(v1alpha1.ReasonNotApplied,
+			"the server did not limit the new token to spec.repositories, so it was revoked; check the server's version, and what stands between it and the operator")))
+	}
 	if err == nil && (token.LastEight == "" || !strings.HasSuffix(token.Value, token.LastEight)) {
 		req.ExpectDuplicates()
 		err = problem.Transient(v1alpha1.ReasonInstanceUnreachable, "the server's reply lacks the new token; check what stands between it and the operator")
@@ -73,9 +116,9 @@ func (tokens) revoke(user *remote.Place, id int64) forgejo.PlainWrite {
 	return forgejo.DeleteToken(user.RemoteName, id)
 }
 
-func (tokens) contentOf(server string, user *remote.Place, has issued, value string) map[string]string {
+func (tokens) contentOf(req *managed.Request, user *remote.Place, has issued, value string) secrets.Content {
 	if has.proof == "" || !strings.HasSuffix(value, has.proof) {
-		return nil
+		return secrets.Content{}
 	}
-	return map[string]string{secrets.KeyURL: server, secrets.KeyUsername: user.RemoteName, secrets.KeyToken: value}
+	return secrets.Content{Data: map[string]string{secrets.KeyURL: req.API().URL, secrets.KeyUsername: user.RemoteName, secrets.KeyToken: value}}
 }

@@ -114,6 +114,7 @@ func (o *object) compareSettings() (forgejo.ApplicationSettings, diff.Diff) {
 	spec, has := &o.obj.Spec, &o.has
 	wantedURIs, presentURIs := slices.Sorted(slices.Values(spec.RedirectURIs)), slices.Sorted(slices.Values(has.RedirectURIs))
 	diff.Value(&d, !slices.Equal(wantedURIs, presentURIs), "redirectURIs", wantedURIs, presentURIs)
+	d.WidensIf(!diff.Includes(presentURIs, wantedURIs), "redirectURIs")
 	want := forgejo.ApplicationSettings{
 		Name: diff.Overlay(&d, diff.Name, new(o.name(has.Name)), has.Name), RedirectURIs: spec.RedirectURIs,
 		ConfidentialClient: diff.Overlay(&d, "confidentialClient", spec.ConfidentialClient, has.ConfidentialClient),

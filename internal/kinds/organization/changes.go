@@ -9,6 +9,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/issuelabel"
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/marker"
 	"github.com/forgefleet/forgefleet/internal/problem"
@@ -30,6 +31,8 @@ func (c *client) profile(has forgejo.OrganizationProfile) (forgejo.OrganizationP
 		Visibility:                diff.Overlay(&d, "visibility", (*string)(spec.Visibility), has.Visibility),
 		RepoAdminChangeTeamAccess: diff.Overlay(&d, "repoAdminChangeTeamAccess", spec.RepoAdminChangeTeamAccess, has.RepoAdminChangeTeamAccess),
 	}
+	d.WidensIf(forgejo.MoreVisible(want.Visibility, has.Visibility), "visibility")
+	d.WidensIf(want.RepoAdminChangeTeamAccess, "repoAdminChangeTeamAccess")
 	return want, d
 }
 
@@ -41,21 +44,48 @@ type changes struct {
 	ownerChanges  reference.Changes
 	// hasWantedOwner means that somebody in spec.owners has been seen in the team.
 	hasWantedOwner bool
+	labels         issuelabel.Changes
+	exclusive      managed.ExclusiveChanges
+	// unread is why one of those two could not be compared.
+	unread error
 }
 
-func (c *changes) Items() diff.Diff { return slices.Concat(c.edits, c.rename, c.ownerChanges.Items()) }
+var _ interface {
+	managed.Describer
+	managed.Incomplete
+} = (*changes)(nil)
+
+func (c *changes) Items() diff.Diff {
+	return slices.Concat(c.edits, c.rename, c.ownerChanges.Items(), c.labels.Diff, c.exclusive.Diff)
+}
+
+func (c *changes) Describe() { c.exclusive.Describe() }
+
+func (c *changes) Unmet() error { return cmp.Or(c.exclusive.Unmet(), c.labels.Unmet()) }
 
 func (o *object) Compare(ctx context.Context) (managed.Changes, error) {
 	c := &changes{object: o}
-	c.wanted, c.edits = o.profile(o.has.OrganizationProfile)
-	diff.Field(&c.rename, diff.Name, new(o.name(o.has.Name)), o.has.Name)
-	if o.owners == nil {
-		return c, nil
+	if o.req.Compares(settingsPiece) {
+		c.wanted, c.edits = o.profile(o.has.OrganizationProfile)
+		diff.Field(&c.rename, diff.Name, new(o.name(o.has.Name)), o.has.Name)
+		if err := c.compareOwners(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return c, c.compareOwners(ctx)
+	if o.req.Compares(attachedPiece) {
+		c.unread = problem.Regardless(func() error { return c.compareLabels(ctx) }, func() error { return c.compareExclusive(ctx) })
+	}
+	// A list that cannot be read keeps nobody an owner.
+	if c.unread != nil && (o.req.Observing() || o.req.Previewing() || !c.Items().Differs()) {
+		return nil, c.unread
+	}
+	return c, nil
 }
 
 func (c *changes) compareOwners(ctx context.Context) error {
+	if c.owners == nil {
+		return nil
+	}
 	teams, err := c.req.API().Teams(ctx, c.has.Name)
 	if err != nil {
 		return err
@@ -94,13 +124,18 @@ func (c *changes) Apply(ctx context.Context) (managed.Object, error) {
 	name := c.has.Name
 	err := problem.Regardless(
 		func() error { return c.applyProfile(ctx) },
+		// These go by the name, and so come before a rename. They hold up nothing.
+		func() error {
+			c.unread = cmp.Or(c.labels.Apply(ctx), c.exclusive.Apply(ctx), c.unread)
+			return nil
+		},
 		func() (err error) {
 			name, err = c.applyRename(ctx)
 			return err
 		},
 		func() error { return c.applyOwners(ctx) },
 	)
-	if err != nil {
+	if err := cmp.Or(err, c.unread); err != nil {
 		return nil, err
 	}
 	return c.find(ctx, name)

@@ -24,7 +24,7 @@ import (
 
 // Kind describes them to the engine.
 var Kind = managed.Kind[*v1alpha1.ForgejoOrganization]{
-	Kind: resource.Organization, Part: resource.Settings, Remade: true, Declare: declare,
+	Kind: resource.Organization, Part: resource.Settings, Remade: true, Declare: declare, Pieces: pieces,
 	Summary: func(obj *v1alpha1.ForgejoOrganization) *v1alpha1.ForgejoOrganization {
 		sharedWith := managed.SummarizeSharing(obj.Spec.SharedWith, &obj.Status.ManagedStatus)
 		return &v1alpha1.ForgejoOrganization{Spec: v1alpha1.ForgejoOrganizationSpec{Name: obj.Spec.Name, SharedWith: sharedWith}}
@@ -40,8 +40,9 @@ var Kind = managed.Kind[*v1alpha1.ForgejoOrganization]{
 func declare(obj *v1alpha1.ForgejoOrganization) managed.Declaration {
 	name, owners := resource.WantedName(obj.Spec.Name, obj, ""), reference.Users(obj, "owners", policy.Users, obj.Spec.Owners)
 	return managed.Declaration{
-		Name: name, Lists: []*reference.List{owners}, Permissions: []policy.Item{{List: policy.Organizations, Name: name}},
-		Finder: func(req *managed.Request) managed.Finder { return &client{req, obj, owners} },
+		Name: name, Lists: []*reference.List{owners},
+		Permissions: append([]policy.Item{{List: policy.Organizations, Name: name}}, managed.ExclusivePermissions(&obj.Spec.ManagedSpec, &obj.Spec.ExclusiveSpec)...),
+		Finder:      func(req *managed.Request) managed.Finder { return &client{req, obj, owners} },
 	}
 }
 

@@ -94,6 +94,7 @@ func (o *object) Compare(ctx context.Context) (managed.Changes, error) {
 	}
 	c, spec := &changes{old: o}, &o.obj.Spec
 	diff.Field(&c.Diff, "remoteAddress", &o.address, address.Plain(o.has.RemoteAddress))
+	c.Flag(diff.WidensAccess, "remoteAddress")
 	diff.Field(&c.Diff, "syncOnCommit", spec.SyncOnCommit, o.has.SyncOnCommit)
 	if spec.Interval != nil {
 		has, _ := time.ParseDuration(o.has.Interval) // What cannot be read differs from any interval but 0.

@@ -37,6 +37,7 @@ func declare(obj *v1alpha1.ForgejoPushMirror) managed.Declaration {
 	to := obj.Spec.RemoteAddress
 	return managed.Declaration{
 		Label:       func(repository string) string { return "from " + repository + " to " + address.Plain(to) },
+		Grants:      "it copies the repository there",
 		Permissions: []policy.Item{{List: policy.Hosts, Name: address.Host(to)}},
 		Lister: func(req *managed.Request) managed.Lister {
 			return &client{req: req, obj: obj, address: address.Plain(to)}

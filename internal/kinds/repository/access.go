@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/utils/ptr"
 
@@ -22,7 +21,7 @@ func asAccount(team forgejo.Team) forgejo.Account {
 }
 
 func (o *object) compareTeams(ctx context.Context) (c reference.Changes, err error) {
-	if o.teams == nil || !o.compares(teamsPiece) {
+	if o.teams == nil || !o.req.Compares(teamsPiece) {
 		return c, nil
 	}
 	linked, err := o.linkedTeams(ctx)
@@ -38,29 +37,30 @@ func (o *object) compareTeams(ctx context.Context) (c reference.Changes, err err
 	return o.req.Comparer().Compare(ctx, o.teams, has)
 }
 
-func (o *object) linkedTeams(ctx context.Context) (_ []forgejo.Team, err error) {
+func (o *object) linkedTeams(ctx context.Context) ([]forgejo.Team, error) {
 	switch {
 	case o.linked != nil:
 		return o.linked, nil
 	case o.untouched && len(o.teams.Entries) > 0:
 		// Linking needs this list anyway.
-		o.ownersTeams, err = o.req.API().Teams(ctx, o.has.Owner.Login)
-		return slices.DeleteFunc(slices.Clone(o.ownersTeams), func(team forgejo.Team) bool { return !team.HasEveryRepository() }), err
+		all, err := o.teamsOfOwner(ctx)
+		return slices.DeleteFunc(slices.Clone(all), func(team forgejo.Team) bool { return !team.HasEveryRepository() }), err
 	default:
 		return o.req.API().RepositoryTeams(ctx, o.has.Owner.Login, o.has.Name)
 	}
 }
 
+func (o *object) teamsOfOwner(ctx context.Context) (_ []forgejo.Team, err error) {
+	if o.ownersTeams == nil {
+		o.ownersTeams, err = o.req.API().Teams(ctx, o.has.Owner.Login)
+	}
+	return o.ownersTeams, err
+}
+
 func (o *object) applyTeams(ctx context.Context, c reference.Changes) error {
 	org, repo := o.has.Owner.Login, o.has.Name
-	teams := sync.OnceValues(func() ([]forgejo.Team, error) {
-		if o.ownersTeams != nil {
-			return o.ownersTeams, nil
-		}
-		return o.req.API().Teams(ctx, org)
-	})
 	link := func(entry *reference.Reference, d diff.Diff) error {
-		all, err := teams()
+		all, err := o.teamsOfOwner(ctx)
 		if err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (c collaboratorChanges) items() (d diff.Diff) {
 }
 
 func (o *object) compareCollaborators(ctx context.Context) (c collaboratorChanges, _ error) {
-	if o.collaborators == nil || !o.compares(collaboratorsPiece) {
+	if o.collaborators == nil || !o.req.Compares(collaboratorsPiece) {
 		return c, nil
 	}
 	has, err := o.req.API().Collaborators(ctx, o.has.Owner.Login, o.has.Name)
@@ -165,6 +165,7 @@ func (o *object) compareLevel(ctx context.Context, c *collaboratorChanges, user 
 		granted = slices.Contains(c.grants, grant)
 	}
 	diff.Entry(&change.Diff, !granted, o.collaborators.Field, "level of "+user.Login, map[string]string{user.Login: string(change.level)}, map[string]string{user.Login: effective})
+	change.WidensIf(!forgejo.AtLeast(effective, string(change.level)), o.collaborators.Field)
 	c.levels = append(c.levels, change)
 	return nil
 }

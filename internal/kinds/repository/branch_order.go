@@ -71,6 +71,8 @@ func (c *branchChanges) compareOrder() {
 	}
 	if len(want) > 1 {
 		diff.Value(&c.order, differs, orderField, want, has)
+		// Another rule may then govern a branch.
+		c.order.Flag(diff.WidensAccess, orderField)
 		c.items = append(c.items, c.order...)
 	}
 }

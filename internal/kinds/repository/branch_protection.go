@@ -63,7 +63,7 @@ type wantedRule struct {
 func (w *wantedRule) settings() forgejo.BranchRules { return w.base.With(w.edit) }
 
 func (o *object) compareBranchRules(ctx context.Context) (c branchChanges, _ error) {
-	if o.obj.Spec.BranchProtections == nil || !o.compares(protectionsPiece) {
+	if o.obj.Spec.BranchProtections == nil || !o.req.Compares(protectionsPiece) {
 		return c, nil
 	}
 	c.repo, c.items = o, diff.Diff{diff.Complete(branchField)}
@@ -160,7 +160,7 @@ func (c *branchChanges) wantNamed(ctx context.Context, lists reference.Comparer,
 	case c.wouldOpenUp(w, earlier):
 		c.wanted = earlier
 	default:
-		c.items = append(c.items, diff.Gains(branchField, name))
+		c.items = append(c.items, c.gain(w))
 	}
 	return nil
 }

@@ -74,6 +74,7 @@ func (o *object) compareBranchSettings(ctx context.Context, lists reference.Comp
 	c.compareValues()
 	c.edit.AddPrerequisites(has)
 	c.fields = append(c.fields, listed...)
+	c.flagWeakening()
 	for i := range c.fields {
 		c.fields[i].Entry = cmp.Or(c.fields[i].Entry, c.entry)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/issuelabel"
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/reference"
@@ -27,6 +28,9 @@ type changes struct {
 	collaborators collaboratorChanges
 	branches      branchChanges
 	tags          tagChanges
+	labels        issuelabel.Changes
+	files         fileChanges
+	exclusive     managed.ExclusiveChanges
 	// unread is why a list could not be compared.
 	unread error
 }
@@ -40,18 +44,19 @@ func (o *object) Compare(ctx context.Context) (managed.Changes, error) { return 
 
 // Unmet returns the first part of the lists that cannot take effect as it is written.
 func (c *changes) Unmet() error {
-	return cmp.Or(c.branches.unmet, c.tags.unmet, c.repo.checkLevelsAgree())
+	return cmp.Or(c.branches.unmet, c.tags.unmet, c.repo.checkLevelsAgree(), c.exclusive.Unmet(), c.labels.Unmet(), c.files.unmet)
 }
 
 func (o *object) compare(ctx context.Context) (*changes, error) {
 	c := &changes{repo: o}
-	if o.compares(settingsPiece) {
+	if o.req.Compares(settingsPiece) {
 		c.edit, c.settings = o.compareSettings()
 	}
 	if diff.Value(&c.owner, !o.owner.Is(o.has.Owner), o.owner.Field, o.owner.RemoteName, o.has.Owner.Login) {
+		c.owner.Flag(diff.WidensAccess, o.owner.Field)
 		return c, nil
 	}
-	if topics := o.obj.Spec.Topics; topics != nil && o.compares(settingsPiece) {
+	if topics := o.obj.Spec.Topics; topics != nil && o.req.Compares(settingsPiece) {
 		diff.Value(&c.topics, !diff.SameNames(*topics, o.has.Topics), "topics", *topics, append([]string{}, diff.LowerSet(o.has.Topics)...))
 	}
 	var failed failures
@@ -60,6 +65,9 @@ func (o *object) compare(ctx context.Context) (*changes, error) {
 		func() error { return into(ctx, &c.collaborators, o.compareCollaborators) },
 		func() error { return into(ctx, &c.branches, o.compareBranchRules) },
 		func() error { return into(ctx, &c.tags, o.compareTagRules) },
+		func() error { return into(ctx, &c.labels, o.compareLabels) },
+		func() error { return into(ctx, &c.files, o.compareFiles) },
+		func() error { return into(ctx, &c.exclusive, o.compareExclusive) },
 	)
 	// A comparison with a gap is worth acting on only if the rest has something to change.
 	if failed.err != nil && (failed.ended || o.req.Observing() || o.req.Previewing() || !c.Items().Differs()) {
@@ -81,14 +89,21 @@ func into[T any](ctx context.Context, result *T, compare func(context.Context) (
 func (c *changes) Items() diff.Diff { return slices.Concat(c.settings, c.owner, c.lists()) }
 
 func (c *changes) lists() diff.Diff {
-	return slices.Concat(c.topics, c.teams.Items(), c.collaborators.items(), c.protections())
+	return slices.Concat(c.topics, c.teams.Items(), c.collaborators.items(), c.labels.Diff, c.refusedByArchive())
 }
 
 func (c *changes) protections() diff.Diff { return slices.Concat(c.branches.items, c.tags.items) }
 
-// Describe records the collaborators' grants, which the server does not show.
+// refusedByArchive returns the part of the lists that an archived repository does not take.
+func (c *changes) refusedByArchive() diff.Diff {
+	return slices.Concat(c.protections(), c.files.items, c.exclusive.Diff)
+}
+
+// Describe records what the server does not show, such as the collaborators' grants.
 func (c *changes) Describe() {
-	if !c.owner.Differs() && c.repo.compares(collaboratorsPiece) && (c.unread == nil || c.collaborators.grants != nil) {
+	c.files.describe()
+	c.exclusive.Describe()
+	if !c.owner.Differs() && c.repo.req.Compares(collaboratorsPiece) && (c.unread == nil || c.collaborators.grants != nil) {
 		c.repo.obj.Status.Collaborators = c.collaborators.grants
 	}
 }
@@ -118,10 +133,20 @@ func (c *changes) Apply(ctx context.Context) (_ managed.Object, err error) {
 
 	// An archived repository takes no protections, so it is archived last. One whose spec
 	// does not say is never unarchived: after a crash nobody would know to put that back.
-	archiveLast := ptr.Deref(o.obj.Spec.Archived, false) && (c.protections().Differs() || switchLast)
+	archiveLast := ptr.Deref(o.obj.Spec.Archived, false) && (c.protections().Differs() || switchLast || !o.has.Archived && c.refusedByArchive().Differs())
 	if archiveLast && o.has.Archived && o.req.RepeatsNotApplied() {
 		// Opening the archive at each resync, for what the server has ignored before, would do only harm.
 		return o, nil
+	}
+	// A repository that is being made, or has no commit, gets its files before its protections. In any other, these hold for the files too.
+	filesFirst := o.isMarked() || o.has.Empty
+	applyFilesIf := func(now bool) func() error {
+		return func() error {
+			if !now || !c.files.items.Differs() {
+				return nil
+			}
+			return o.applyFiles(ctx)
+		}
 	}
 	edit, change, because := c.edit, managed.Change{Fields: c.settings}, slices.Concat(c.settings, c.lists())
 	if archiveLast {
@@ -136,11 +161,17 @@ func (c *changes) Apply(ctx context.Context) (_ managed.Object, err error) {
 	}
 	// Access comes before the protections, because these list only those who have access.
 	failed.try(
+		applyFilesIf(filesFirst),
 		func() error { return o.applyTopics(ctx, c.topics) },
 		func() error { return o.applyTeams(ctx, c.teams) },
 		func() error { return o.applyCollaborators(ctx, c.collaborators) },
-		func() error { return c.branches.apply(ctx) },
+	)
+	protected := failed.try(func() error { return c.branches.apply(ctx) })
+	failed.try(
 		func() error { return c.tags.apply(ctx, o) },
+		func() error { return c.applyExclusive(ctx) },
+		func() error { return c.applyLabels(ctx) },
+		applyFilesIf(!filesFirst && protected),
 	)
 	if switchLast {
 		failed.try(func() error { return c.switchDefaultBranch(ctx) })

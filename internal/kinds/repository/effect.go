@@ -8,6 +8,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/problem"
+	"github.com/forgefleet/forgefleet/internal/remote"
 )
 
 // An unmet field is not in effect, and no write that the operator may send would change that. It holds up nothing else.
@@ -37,6 +38,20 @@ func (o *object) unmetFields() (all []unmet) {
 		add("defaultMergeStyle", problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.defaultMergeStyle is %s, which %s does not allow; "+
 			"turn on pull requests and allow that style, or choose another", *style, has.FullName))
 	}
+	require := func(field string, set bool, capability forgejo.Capability) {
+		if set {
+			add(field, problem.Of(remote.Require(o.req.Instance(), capability, "spec."+field)))
+		}
+	}
+	require("wikiBranch", spec.WikiBranch != nil, forgejo.WikiSettings)
+	require("globallyEditableWiki", spec.GloballyEditableWiki != nil, forgejo.WikiSettings)
+	require("defaultUpdateStyle", spec.DefaultUpdateStyle != nil, forgejo.UpdateStyle)
+	if isOn(spec.GloballyEditableWiki) && !o.getsBuiltInWiki() {
+		add("globallyEditableWiki", problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.globallyEditableWiki needs the built-in wiki, which is off in %s; turn that on, or leave the field out", has.FullName))
+	}
+	if spec.EnablePrune != nil && !has.Mirror {
+		add("enablePrune", problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.enablePrune is for a mirror, and %s is none; leave it out", has.FullName))
+	}
 	add("migrate", o.checkMirrorSource())
 	add("mirrorInterval", o.checkMirrorRuns())
 	return all
@@ -56,6 +71,7 @@ func (o *object) OnUpToDate(ctx context.Context) error {
 		return nil
 	}
 	o.req.SetUnverified("defaultMergeStyle", ptr.Deref(o.obj.Spec.DefaultMergeStyle, "") == forgejo.MergeStyleManual && o.has.AllowManualMerge == nil)
+	o.describeUnshown()
 	// This comes first, because it may have something to record.
 	err := o.checkMirrorCredentials(ctx)
 	if all := o.unmetFields(); len(all) > 0 {

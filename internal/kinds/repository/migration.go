@@ -63,7 +63,7 @@ func (c *client) migration(ctx context.Context, owner *remote.Place) (forgejo.Mi
 	from := c.obj.Spec.Migrate
 	m := forgejo.Migration{
 		Owner: owner.RemoteName, Name: c.name(""), Description: c.req.Marker(), Private: c.createsPrivate(),
-		CloneAddr: from.CloneAddr, Service: cmp.Or(from.Service, "git"), Mirror: from.Mirror, LFS: from.LFS, Wiki: from.Wiki,
+		CloneAddr: from.CloneAddr, Service: cmp.Or(from.Service, "git"), Mirror: from.Mirror, LFS: from.LFS, LFSEndpoint: from.LFSEndpoint, Wiki: from.Wiki,
 		Issues: from.Issues, Labels: from.Labels, Milestones: from.Milestones, PullRequests: from.PullRequests, Releases: from.Releases,
 	}
 	return m, c.addCredentials(ctx, &m)

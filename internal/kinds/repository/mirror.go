@@ -96,7 +96,7 @@ func (o *object) checkMirrorCredentials(ctx context.Context) error {
 }
 
 func (o *object) OnAdoption(context.Context) error {
-	o.obj.Status.MirrorCredentials = ""
+	o.obj.Status.MirrorCredentials, o.obj.Status.Files = "", nil
 	o.req.SetUnverified(mirrorCredentialsField, o.wantsMirrorCredentials())
 	return nil
 }

@@ -24,7 +24,7 @@ type object struct {
 	linked []forgejo.Team
 	// untouched means that it was made a moment ago, from no template, and has been sent nothing since. Its lists need no reading.
 	untouched bool
-	// ownersTeams is set if the first comparison of such a repository has read them.
+	// ownersTeams is nil until they are read.
 	ownersTeams []forgejo.Team
 	// patterns pays for reading and comparing the globs of branch protections.
 	patterns pattern.Budget

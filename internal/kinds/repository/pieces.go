@@ -18,6 +18,9 @@ const (
 	teamsPiece         = "teams"
 	collaboratorsPiece = "collaborators"
 	protectionsPiece   = "protections"
+	labelsPiece        = "labels"
+	filesPiece         = "files"
+	exclusivePiece     = "exclusive"
 )
 
 func pieces(obj *v1alpha1.ForgejoRepository) []managed.Piece {
@@ -31,11 +34,17 @@ func pieces(obj *v1alpha1.ForgejoRepository) []managed.Piece {
 	if obj.Spec.BranchProtections != nil || obj.Spec.TagProtections != nil {
 		all = append(all, managed.Piece{Name: protectionsPiece, Part: resource.Protections})
 	}
+	if obj.Spec.Labels != nil {
+		all = append(all, managed.Piece{Name: labelsPiece, Part: resource.Attached})
+	}
+	if obj.Spec.Files != nil {
+		all = append(all, managed.Piece{Name: filesPiece, Part: resource.Attached})
+	}
+	if obj.Spec.Exclusive != nil {
+		all = append(all, managed.Piece{Name: exclusivePiece, Part: resource.Attached})
+	}
 	return all
 }
-
-// compares reports whether the comparison at hand includes the piece.
-func (c *client) compares(piece string) bool { return c.req.Piece() == "" || c.req.Piece() == piece }
 
 // findInLinks takes the repository on trust from the status. The check of the settings finds out if that is wrong.
 func (c *client) findInLinks(ctx context.Context, lists listcache.Lists) (_ managed.Object, err error) {

@@ -18,7 +18,7 @@ func (o *object) invalidPattern(field, pattern string, why error) error {
 // removal describes a protection that the spec does not have, and that goes now or stays for the time being.
 func removal(field, name string, now bool) diff.Item {
 	if now {
-		return diff.Loses(field, name)
+		return diff.Loses(field, name).With(diff.WidensAccess)
 	}
 	item := diff.Keeps(field, name)
 	item.Withheld = true

@@ -1,4 +1,4 @@
-// Package repository reconciles ForgejoRepositories, with their access lists and protections.
+// Package repository reconciles ForgejoRepositories, with their access lists, protections, labels and files.
 package repository
 
 import (
@@ -69,16 +69,22 @@ func (r references) lists() []*reference.List {
 func declare(obj *v1alpha1.ForgejoRepository) managed.Declaration {
 	spec, refs := &obj.Spec, referencesOf(obj)
 	d := managed.Declaration{
-		Name: resource.WantedName(spec.Name, obj, ""), Owner: refs.owner, Lists: refs.lists(),
+		Name: resource.WantedName(spec.Name, obj, ""), Owner: refs.owner, Lists: refs.lists(), Permissions: managed.ExclusivePermissions(&spec.ManagedSpec, &spec.ExclusiveSpec),
 		Finder: func(req *managed.Request) managed.Finder { return &client{req, obj, refs} },
+	}
+	if !ptr.Deref(spec.Private, true) {
+		d.Grants = "it is public"
 	}
 	// A copy needs its source only to be made, and a mirror needs it for ever.
 	switch {
 	case spec.Migrate != nil:
 		d.ImportsFrom = spec.Migrate.CloneAddr
 		d.CreatePermissions = []policy.Item{{List: policy.Hosts, Name: address.Host(spec.Migrate.CloneAddr)}}
+		if endpoint := spec.Migrate.LFSEndpoint; endpoint != "" {
+			d.CreatePermissions = append(d.CreatePermissions, policy.Item{List: policy.Hosts, Name: address.Host(endpoint)})
+		}
 		if spec.Migrate.Mirror {
-			d.Permissions = d.CreatePermissions
+			d.Permissions = append(d.Permissions, d.CreatePermissions...)
 		}
 	case spec.FromTemplate != nil:
 		d.CreatePermissions = []policy.Item{{List: policy.Templates, Name: templateName(spec.FromTemplate)}}
@@ -141,6 +147,7 @@ func (c *client) FindMarked(ctx context.Context) (marked []managed.Object, _ err
 }
 
 func (c *client) Create(ctx context.Context) (managed.Object, error) {
+	c.obj.Status.Files = nil
 	if c.obj.Spec.Migrate != nil {
 		return nil, c.migrate(ctx)
 	}

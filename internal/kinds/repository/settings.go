@@ -3,6 +3,7 @@ package repository
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -42,6 +43,7 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 	if private := d.Of("private"); private != nil {
 		private.Exposes = *spec.Private && !has.Private
 	}
+	d.WidensIf(has.Private, "private")
 	if branch := d.Of("defaultBranch"); branch != nil {
 		branch.Hint = "the branch must exist"
 	}
@@ -51,9 +53,11 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 			AllowMergeCommits: spec.AllowMergeCommits, AllowRebase: spec.AllowRebase, AllowRebaseExplicit: spec.AllowRebaseExplicit,
 			AllowSquashMerge: spec.AllowSquashMerge, AllowFastForwardOnlyMerge: spec.AllowFastForwardOnlyMerge, AllowRebaseUpdate: spec.AllowRebaseUpdate,
 			DefaultDeleteBranchAfterMerge: spec.DefaultDeleteBranchAfterMerge, DefaultAllowMaintainerEdit: spec.DefaultAllowMaintainerEdit, IgnoreWhitespaceConflicts: spec.IgnoreWhitespaceConflicts,
-			DefaultMergeStyle: spec.DefaultMergeStyle,
+			DefaultMergeStyle: spec.DefaultMergeStyle, DefaultUpdateStyle: o.updateStyle(), AllowManualMerge: spec.AllowManualMerge, AutodetectManualMerge: spec.AutodetectManualMerge,
 		}
-	} else if edit.MergeEdit != (forgejo.MergeEdit{}) && has.HasPullRequests {
+	}
+	d = slices.Concat(d, o.compareTrackers(&edit), o.compareWiki(&edit), o.compareUnshown(&edit))
+	if edit.HasPullRequests == nil && edit.MergeEdit != (forgejo.MergeEdit{}) && has.HasPullRequests {
 		edit.HasPullRequests = new(true)
 	}
 	if want := spec.MirrorInterval; want != nil {
@@ -71,7 +75,7 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 }
 
 // unlessExternal leaves a unit alone while a link takes its place. Either value would remove the link.
-func unlessExternal(wanted *bool, link *struct{}) *bool {
+func unlessExternal[Link any](wanted *bool, link *Link) *bool {
 	if link != nil {
 		return nil
 	}
@@ -90,7 +94,7 @@ func (o *object) mergeDifferences() (d diff.Diff) {
 
 func (o *object) compareMergeSettings(d *diff.Diff) forgejo.MergeEdit {
 	spec, has := &o.obj.Spec, &o.has
-	return forgejo.MergeEdit{
+	edit := forgejo.MergeEdit{
 		AllowMergeCommits:             diff.Field(d, "allowMergeCommits", spec.AllowMergeCommits, has.AllowMergeCommits),
 		AllowRebase:                   diff.Field(d, "allowRebase", spec.AllowRebase, has.AllowRebase),
 		AllowRebaseExplicit:           diff.Field(d, "allowRebaseExplicit", spec.AllowRebaseExplicit, has.AllowRebaseExplicit),
@@ -101,7 +105,21 @@ func (o *object) compareMergeSettings(d *diff.Diff) forgejo.MergeEdit {
 		DefaultAllowMaintainerEdit:    diff.Field(d, "defaultAllowMaintainerEdit", spec.DefaultAllowMaintainerEdit, has.DefaultAllowMaintainerEdit),
 		IgnoreWhitespaceConflicts:     diff.Field(d, "ignoreWhitespaceConflicts", spec.IgnoreWhitespaceConflicts, has.IgnoreWhitespaceConflicts),
 		DefaultMergeStyle:             diff.Field(d, "defaultMergeStyle", spec.DefaultMergeStyle, has.DefaultMergeStyle),
+		DefaultUpdateStyle:            diff.Field(d, "defaultUpdateStyle", o.updateStyle(), has.DefaultUpdateStyle),
 	}
+	if has.AllowManualMerge != nil || !o.takesMergeSettings() {
+		edit.AllowManualMerge = diff.Field(d, "allowManualMerge", spec.AllowManualMerge, isOn(has.AllowManualMerge))
+		edit.AutodetectManualMerge = diff.Field(d, "autodetectManualMerge", spec.AutodetectManualMerge, isOn(has.AutodetectManualMerge))
+	}
+	return edit
+}
+
+// updateStyle returns the spec's, if the server has such a setting.
+func (o *object) updateStyle() *string {
+	if !o.server().Has(forgejo.UpdateStyle) {
+		return nil
+	}
+	return o.obj.Spec.DefaultUpdateStyle
 }
 
 // patch sends an edit, unless that is empty.
@@ -113,6 +131,7 @@ func (o *object) patch(ctx context.Context, change managed.Change, edit forgejo.
 	after, err := managed.Send(ctx, o.req, change, forgejo.EditRepository(o.has.Owner.Login, o.has.Name, edit))
 	if err == nil {
 		o.has = after
+		o.noteUnshown(edit)
 		return nil
 	}
 	if forgejo.IsSettled(err) && change.Fields.Without("private").Differs() {

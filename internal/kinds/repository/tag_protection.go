@@ -53,7 +53,7 @@ type tagChange struct {
 const draftPattern = "~draft"
 
 func (o *object) compareTagRules(ctx context.Context) (c tagChanges, err error) {
-	if o.obj.Spec.TagProtections == nil || !o.compares(protectionsPiece) {
+	if o.obj.Spec.TagProtections == nil || !o.req.Compares(protectionsPiece) {
 		return c, nil
 	}
 	if c.extra, err = o.req.API().TagProtections(ctx, o.has.Owner.Login, o.has.Name); err != nil {
@@ -74,6 +74,9 @@ func (o *object) compareTagRules(ctx context.Context) (c tagChanges, err error) 
 		change := tagChange{id: has.ID, edit: forgejo.TagRules{NamePattern: rule.pattern}}
 		if change.edit.WhitelistUsernames, change.edit.WhitelistTeams, err = rule.compare(ctx, lists, &change.fields, has.WhitelistUsernames, has.WhitelistTeams); err != nil {
 			return c, err
+		}
+		if has.ID == 0 {
+			change.fields = asNewProtection(change.fields)
 		}
 		if has.ID == 0 && !change.fields.Differs() {
 			change.fields = append(change.fields, diff.Gains(tagField, rule.pattern))

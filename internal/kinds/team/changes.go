@@ -54,6 +54,11 @@ func (o *object) compareSettings(name string, access diff.Diff) (forgejo.TeamSet
 		IncludesAllRepositories: diff.Field(&d, fieldAllRepositories, spec.IncludesAllRepositories, has.IncludesAllRepositories),
 		CanCreateOrgRepo:        diff.Field(&d, "canCreateOrgRepo", spec.CanCreateOrgRepo, has.CanCreateOrgRepo),
 	}
+	d.WidensIf(!has.IncludesAllRepositories, fieldAllRepositories)
+	d.WidensIf(!has.CanCreateOrgRepo, "canCreateOrgRepo")
+	if o.widensAccess() {
+		access.Flag(diff.WidensAccess, access.Fields()...)
+	}
 	switch {
 	case access.Differs():
 		edit.Permission, edit.Units = o.wantedAccess()

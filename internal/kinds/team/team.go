@@ -37,10 +37,14 @@ var Kind = managed.Kind[*v1alpha1.ForgejoTeam]{
 
 func declare(obj *v1alpha1.ForgejoTeam) managed.Declaration {
 	members := reference.Users(obj, "members", policy.Users, obj.Spec.Members)
-	return managed.Declaration{
+	d := managed.Declaration{
 		Name: resource.WantedName(obj.Spec.Name, obj, ""), Owner: reference.ToOwner(obj, &obj.Spec.OrganizationRef, nil), Lists: []*reference.List{members},
 		Lister: func(req *managed.Request) managed.Lister { return &client{req, obj, members} },
 	}
+	if ptr.Deref(obj.Spec.IncludesAllRepositories, false) {
+		d.Grants = "its members get every repository"
+	}
+	return d
 }
 
 type client struct {

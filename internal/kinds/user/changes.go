@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/digest"
@@ -31,10 +33,11 @@ func (o *object) Compare(ctx context.Context) (managed.Changes, error) {
 	c := &changes{object: o}
 	c.edit, c.settings = o.compareSettings()
 	diff.Field(&c.rename, diff.Name, new(o.name(o.has.Login)), o.has.Login)
-	if o.password == nil {
-		return c, nil
+	if o.hasGivenPassword() {
+		c.secretsErr = c.compareGivenPassword(ctx)
+	} else if o.password != nil {
+		c.secretsErr = o.password.Compare(ctx, &c.credential, o.has.Login)
 	}
-	c.secretsErr = o.password.Compare(ctx, &c.credential, o.has.Login)
 	if _, restrictions := c.restrictions(); restrictions.Differs() && isAboutPassword(c.secretsErr) {
 		return c, nil
 	}
@@ -65,10 +68,24 @@ func (o *object) compareSettings() (forgejo.UserEdit, diff.Diff) {
 	}
 	if fields, hash := o.writeOnly(); hash != o.obj.Status.AppliedHash && !o.req.Observing() {
 		edit.MaxRepoCreation, edit.AllowCreateOrganization = spec.MaxRepoCreation, spec.AllowCreateOrganization
+		edit.AllowGitHook, edit.AllowImportLocal = spec.AllowGitHook, spec.AllowImportLocal
 		for _, field := range fields {
 			d = append(d, diff.Writes(field)...)
 		}
 	}
+	// The server clears this when the user has chosen a password, so no other change may send it again.
+	if want := spec.MustChangePassword; diff.Unreadable(&d, want != nil && !ptr.Equal(want, o.obj.Status.SentMustChangePassword) && !o.req.Observing(), fieldMustChange) {
+		edit.MustChangePassword = want
+	}
+	d.WidensIf(!has.IsAdmin, "admin")
+	d.WidensIf(!has.Active, "active")
+	d.WidensIf(has.Restricted, "restricted")
+	d.WidensIf(has.ProhibitLogin, "prohibitLogin")
+	d.WidensIf(forgejo.MoreVisible(ptr.Deref(edit.Visibility, ""), has.Visibility), "visibility")
+	d.WidensIf(ptr.Deref(spec.AllowGitHook, false), fieldGitHook)
+	d.WidensIf(ptr.Deref(spec.AllowImportLocal, false), fieldImportLocal)
+	// Whoever has the new address, or the new login, can sign in.
+	d.Flag(diff.WidensAccess, "email", "sourceID", "loginName")
 	return edit, d
 }
 
@@ -81,7 +98,17 @@ func (c *client) writeOnly() (fields []string, hash string) {
 	if spec.AllowCreateOrganization != nil {
 		fields = append(fields, fieldCreateOrganization)
 	}
-	return fields, digest.Of(spec.MaxRepoCreation, spec.AllowCreateOrganization)
+	if spec.AllowGitHook == nil && spec.AllowImportLocal == nil {
+		// Without these, the digest stays the one that the first release stored.
+		return fields, digest.Of(spec.MaxRepoCreation, spec.AllowCreateOrganization)
+	}
+	if spec.AllowGitHook != nil {
+		fields = append(fields, fieldGitHook)
+	}
+	if spec.AllowImportLocal != nil {
+		fields = append(fields, fieldImportLocal)
+	}
+	return fields, digest.Of(spec.MaxRepoCreation, spec.AllowCreateOrganization, spec.AllowGitHook, spec.AllowImportLocal)
 }
 
 func (c *changes) Apply(ctx context.Context) (managed.Object, error) {
@@ -109,16 +136,19 @@ func (c *changes) Apply(ctx context.Context) (managed.Object, error) {
 }
 
 func (c *changes) applyPassword(ctx context.Context) error {
-	if c.password == nil || c.secretsErr != nil {
+	switch {
+	case c.secretsErr != nil:
 		return c.secretsErr
-	}
-	if !c.password.Owed() {
+	case c.hasGivenPassword():
+		return c.applyGivenPassword(ctx)
+	case c.password == nil:
+		return nil
+	case !c.password.Owed():
 		return c.password.Save(ctx, c.has.Login)
 	}
 	return c.password.Reset(ctx, c.object, c.has.Login, func(fields diff.Diff) (string, error) {
-		edit := c.emptyEdit()
-		edit.Password, edit.MustChangePassword = secrets.NewPassword(), new(false)
-		return edit.Password, c.req.Write(ctx, c.object, fields, forgejo.EditUser(c.has.Login, edit))
+		password := secrets.NewPassword()
+		return password, c.setPassword(ctx, password, fields)
 	})
 }
 
@@ -136,6 +166,10 @@ func (c *changes) applySettings(ctx context.Context) error {
 	if fields, hash := c.writeOnly(); hash != c.obj.Status.AppliedHash {
 		c.req.SetVerified(fields...)
 		c.obj.Status.AppliedHash = hash
+	}
+	if sent := c.edit.MustChangePassword; sent != nil {
+		c.req.SetVerified(fieldMustChange)
+		c.obj.Status.SentMustChangePassword = sent
 	}
 	return nil
 }
@@ -162,5 +196,8 @@ func (c *changes) restrictions() (forgejo.UserEdit, diff.Diff) {
 	edit.Active = restriction("active", spec.Active, false, c.has.Active)
 	edit.Restricted = restriction("restricted", spec.Restricted, true, c.has.Restricted)
 	edit.ProhibitLogin = restriction("prohibitLogin", spec.ProhibitLogin, true, c.has.ProhibitLogin)
+	// These cannot be read, and are in the edit only if they are due.
+	edit.AllowGitHook = restriction(fieldGitHook, c.edit.AllowGitHook, false, true)
+	edit.AllowImportLocal = restriction(fieldImportLocal, c.edit.AllowImportLocal, false, true)
 	return edit, d
 }

@@ -16,20 +16,28 @@ import (
 const (
 	fieldMaxRepos           = "maxRepoCreation"
 	fieldCreateOrganization = "allowCreateOrganization"
+	fieldGitHook            = "allowGitHook"
+	fieldImportLocal        = "allowImportLocal"
+	fieldMustChange         = "mustChangePassword"
 )
 
 // OnUpToDate looks for what the server has stored, and yet does not go by.
 func (o *object) OnUpToDate(ctx context.Context) error {
 	fields, hash := o.writeOnly()
 	o.obj.Status.AppliedHash = hash
-	for _, field := range []string{fieldMaxRepos, fieldCreateOrganization} {
+	for _, field := range []string{fieldMaxRepos, fieldCreateOrganization, fieldGitHook, fieldImportLocal} {
 		if !slices.Contains(fields, field) {
 			o.req.SetVerified(field)
 		}
 	}
+	if o.obj.Spec.MustChangePassword == nil {
+		o.obj.Status.SentMustChangePassword = nil
+		o.req.SetVerified(fieldMustChange)
+	}
 	if o.req.Observing() {
 		return nil
 	}
+	o.forgetGivenPassword()
 	return problem.InTurn(func() error { return o.checkPassword(ctx) }, o.checkLimitsApply)
 }
 
@@ -42,6 +50,10 @@ func (o *object) checkLimitsApply() error {
 		field = fieldMaxRepos
 	case !ptr.Deref(spec.AllowCreateOrganization, true):
 		field = fieldCreateOrganization
+	case !ptr.Deref(spec.AllowGitHook, true):
+		field = fieldGitHook
+	case !ptr.Deref(spec.AllowImportLocal, true):
+		field = fieldImportLocal
 	default:
 		return nil
 	}
@@ -49,11 +61,15 @@ func (o *object) checkLimitsApply() error {
 }
 
 func (o *object) checkPassword(ctx context.Context) error {
-	if o.password == nil {
-		return nil
+	password := o.given.value
+	if o.password != nil {
+		if err := o.password.CheckKept(); err != nil {
+			return err
+		}
+		password = o.password.Value
 	}
-	if err := o.password.CheckKept(); err != nil || o.password.Value == "" {
-		return err
+	if password == "" || o.req.Unverified(fieldGivenPassword) {
+		return nil
 	}
 	if o.has.SourceID != 0 {
 		// Most login sources check the password themselves, and the server then accepts a new one without keeping it.
@@ -62,10 +78,10 @@ func (o *object) checkPassword(ctx context.Context) error {
 		}
 		return nil
 	}
-	if !o.has.Active || o.has.ProhibitLogin {
+	if !o.has.Active || o.has.ProhibitLogin || o.mustChangePassword() {
 		return nil
 	}
 	return remote.CheckSignIn(o.req.Instance(), o.req.Conditions().Ready(), o.has.Login, secrets.KeyPassword, func() error {
-		return o.req.API().TryPassword(ctx, o.has.Login, o.password.Value)
+		return o.req.API().TryPassword(ctx, o.has.Login, password)
 	})
 }

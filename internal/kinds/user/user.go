@@ -4,11 +4,13 @@ package user
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/crds"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/listcache"
@@ -23,11 +25,13 @@ import (
 
 // Kind describes them to the engine.
 var Kind = managed.Kind[*v1alpha1.ForgejoUser]{
-	Kind: resource.User, Part: resource.Settings, RevokedBy: v1alpha1.DeletionDeactivate, Declare: declare,
+	Kind: resource.User, Part: resource.Settings, RevokedBy: v1alpha1.DeletionDeactivate, Declare: declare, SecretFields: []string{crds.FieldPasswordSecret},
 	Layout: secrets.Layout{Kept: []string{secrets.KeyUsername, secrets.KeyPassword}, Others: []string{secrets.KeyURL}},
 	Summary: func(obj *v1alpha1.ForgejoUser) *v1alpha1.ForgejoUser {
 		sharedWith := managed.SummarizeSharing(obj.Spec.SharedWith, &obj.Status.ManagedStatus)
-		return &v1alpha1.ForgejoUser{Spec: v1alpha1.ForgejoUserSpec{Name: obj.Spec.Name, SharedWith: sharedWith, Admin: obj.Spec.Admin}}
+		return &v1alpha1.ForgejoUser{Spec: v1alpha1.ForgejoUserSpec{
+			Name: obj.Spec.Name, SharedWith: sharedWith, Admin: obj.Spec.Admin, AllowGitHook: obj.Spec.AllowGitHook, AllowImportLocal: obj.Spec.AllowImportLocal,
+		}}
 	},
 	Fields: func(obj *v1alpha1.ForgejoUser) resource.Managed {
 		m := resource.Managed{
@@ -43,14 +47,15 @@ var Kind = managed.Kind[*v1alpha1.ForgejoUser]{
 
 func declare(obj *v1alpha1.ForgejoUser) managed.Declaration {
 	name := resource.WantedName(obj.Spec.Name, obj, "")
-	permissions := []policy.Item{permission(obj, name)}
-	if ptr.Deref(obj.Spec.Admin, false) && obj.Spec.ManagementPolicy != v1alpha1.Observe {
-		permissions = append(permissions, policy.Item{List: policy.ActAsAdmins, Name: name})
-	}
-	return managed.Declaration{
-		Name: name, Permissions: permissions, RulesOutAdmin: !ptr.Deref(obj.Spec.Admin, true),
+	d := managed.Declaration{
+		Name: name, Permissions: []policy.Item{permission(obj, name)}, RulesOutAdmin: !ptr.Deref(obj.Spec.Admin, true),
 		Finder: func(req *managed.Request) managed.Finder { return newClient(req, obj) },
 	}
+	if policy.ReachesServer(&obj.Spec) && obj.Spec.ManagementPolicy != v1alpha1.Observe {
+		d.Permissions = append(d.Permissions, policy.Item{List: policy.ActAsAdmins, Name: name})
+		d.Grants = "it is a site admin, or can run code on the server or read its disk"
+	}
+	return d
 }
 
 // permission returns what a policy must allow for the resource to have the user of this name.
@@ -64,13 +69,17 @@ func permission(obj *v1alpha1.ForgejoUser, name string) policy.Item {
 type client struct {
 	req *managed.Request
 	obj *v1alpha1.ForgejoUser
-	// password is nil unless the user is a local one.
+	// password is nil unless the user is a local one with a generated password.
 	password *resettable.Credential
+	// given is empty until it is read.
+	given givenPassword
+	// created means that this reconcile has made the user.
+	created bool
 }
 
 func newClient(req *managed.Request, obj *v1alpha1.ForgejoUser) *client {
 	c := &client{req: req, obj: obj}
-	if req.Credential != nil {
+	if req.Credential != nil && !c.hasGivenPassword() {
 		c.password = &resettable.Credential{Request: req, Noun: resource.User.Noun, Key: secrets.KeyPassword, IDKey: secrets.KeyUsername}
 	}
 	return c
@@ -123,10 +132,21 @@ func (c *client) Create(ctx context.Context) (managed.Object, error) {
 	user := forgejo.NewUser{
 		Name: name, Email: ptr.Deref(spec.Email, name+"@noreply.invalid"), FullName: c.req.Marker(),
 		Visibility: (*string)(spec.Visibility), Restricted: spec.Restricted, SourceID: spec.SourceID,
+		MustChangePassword: c.mustChangePassword(), SendNotify: spec.SendNotify,
 	}
-	if spec.Type == v1alpha1.UserExternal {
+	if spec.SendNotify && spec.FullName != nil {
+		// The e-mail greets the user by the full name, which has room for only so much beside the marker.
+		user.FullName = fmt.Sprintf("%.40s (%s)", *spec.FullName, user.FullName)
+	}
+	switch {
+	case spec.Type == v1alpha1.UserExternal:
 		user.LoginName = ptr.Deref(spec.LoginName, name)
-	} else {
+	case c.hasGivenPassword():
+		if err := c.readGivenPassword(ctx); err != nil {
+			return nil, err
+		}
+		user.Password = c.given.value
+	default:
 		user.Password = secrets.NewPassword()
 	}
 	if c.password != nil {
@@ -135,7 +155,7 @@ func (c *client) Create(ctx context.Context) (managed.Object, error) {
 		}
 	}
 	has, err := managed.Send(ctx, c.req, managed.Change{Fields: diff.Sets("email", user.Email, "")}, forgejo.CreateUser(user))
-	if err == nil && c.password != nil {
+	if c.created = err == nil; c.created && c.password != nil {
 		c.password.Value = user.Password
 	}
 	return c.wrap(has, err)
@@ -162,6 +182,12 @@ func (o *object) Describe() {
 	if o.password != nil {
 		o.password.Announce()
 	}
+	if o.created {
+		o.obj.Status.SentMustChangePassword = o.obj.Spec.MustChangePassword
+	}
+	if o.created && o.hasGivenPassword() {
+		o.recordGivenPassword()
+	}
 }
 
 // Authorize checks an admin, or a user who is to be made one, under both names: whoever can edit
@@ -172,7 +198,7 @@ func (o *object) Authorize(context.Context) error {
 		return err
 	}
 	present := o.has.Account
-	present.IsAdmin = present.IsAdmin || ptr.Deref(o.obj.Spec.Admin, false)
+	present.IsAdmin = present.IsAdmin || policy.ReachesServer(&o.obj.Spec)
 	renamed := present
 	renamed.Login = o.name("")
 	return cmp.Or(err, o.req.PermitCredentials(present), o.req.PermitCredentials(renamed))
@@ -180,10 +206,19 @@ func (o *object) Authorize(context.Context) error {
 
 func (o *object) OnAdoption(ctx context.Context) error {
 	o.obj.Status.Unverified, o.obj.Status.AppliedHash = o.writeOnly()
-	if o.password == nil {
+	o.obj.Status.SentMustChangePassword = o.obj.Spec.MustChangePassword
+	o.req.SetUnverified(fieldMustChange, o.obj.Spec.MustChangePassword != nil)
+	switch {
+	case o.password != nil:
+		return o.password.OnAdoption(ctx, o.has.Login)
+	case o.hasGivenPassword():
+		err := o.readGivenPassword(ctx)
+		o.recordGivenPassword()
+		o.req.SetUnverified(fieldGivenPassword, true)
+		return err
+	default:
 		return nil
 	}
-	return o.password.OnAdoption(ctx, o.has.Login)
 }
 
 // emptyEdit has the fields that the server needs in every edit.

@@ -26,6 +26,7 @@ func (c *client) overlay(has forgejo.HookSettings, events []string) (forgejo.Hoo
 	}
 	// An address can hold a credential, so neither it nor the header is ever shown.
 	if diff.Secret(&d, c.values.url != has.Config["url"], c.urlField(), has.Config["url"]) {
+		d.WidensIf(has.Config["url"] != "", c.urlField())
 		// The header was meant for the former address.
 		want.Config["url"], want.AuthorizationHeader = c.values.url, ""
 	}

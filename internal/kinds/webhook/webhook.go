@@ -40,6 +40,7 @@ var Kind = managed.Kind[*v1alpha1.ForgejoWebhook]{
 func declare(obj *v1alpha1.ForgejoWebhook) managed.Declaration {
 	d := managed.Declaration{
 		Label:  func(parent string) string { return "for this address in " + parent },
+		Grants: "its address gets what happens there",
 		Lister: func(req *managed.Request) managed.Lister { return &client{req: req, obj: obj} },
 	}
 	if obj.Spec.RepositoryRef == nil {

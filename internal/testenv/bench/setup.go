@@ -3,12 +3,14 @@ package bench
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 )
 
 // Furnish applies a resource of each kind to namespace a, with this deletion policy. The first four
@@ -31,6 +33,8 @@ func (b *Bench) Furnish(policy v1alpha1.DeletionPolicy) (all []client.Object) {
 		{"ActionsSecret", "deploy", "repositoryRef: {name: site}, valueSecretRef: {name: values}"},
 		{"ActionsVariable", "region", "repositoryRef: {name: site}, value: north"},
 		{"PushMirror", "copy", "repositoryRef: {name: site}, remoteAddress: 'https://copy.example.com/site.git', credentialsSecretRef: {name: values}"},
+		{"GPGKey", "signing", "userRef: {name: ada}, key: " + strconv.Quote(testenv.GPGKey{Email: "ada@example.com"}.Public())},
+		{"Runner", "builder", "repositoryRef: {name: site}"},
 	} {
 		all = append(all, b.Add(r[0], "a/"+r[1], r[2]+", deletionPolicy: "+string(policy)))
 	}
@@ -85,7 +89,10 @@ func (b *Bench) Secret(name string) *corev1.Secret {
 	return s
 }
 
-// RunVersion makes the server report this version, such as "16.0.1+gitea-1.22.0", and has the instance checked again.
+// Forgejo16 is a version for [Bench.RunVersion].
+const Forgejo16 = "16.0.1+gitea-1.22.0"
+
+// RunVersion makes the server report this version, and has the instance checked again.
 func (b *Bench) RunVersion(version string) {
 	b.Helper()
 	b.Server.SetVersion(version)

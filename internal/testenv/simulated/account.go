@@ -25,8 +25,11 @@ type profile struct {
 
 // attachments are what accounts and repositories can both have.
 type attachments struct {
-	hooks []forgejo.Hook
-	keys  []key
+	hooks             []forgejo.Hook
+	keys              []key
+	labels            []forgejo.Label
+	runners           []runner
+	registrationToken string
 
 	secrets, variables actionsValues
 }
@@ -48,6 +51,7 @@ type account struct {
 	password           string
 	mustChangePassword bool
 	tokens             []forgejo.Token
+	gpgKeys            []forgejo.GPGKey
 
 	repoAdminChangeTeamAccess bool
 	teams                     []*team

@@ -1,9 +1,10 @@
 package simulated
 
 import (
-	"crypto/sha1"
-	"fmt"
+	"cmp"
+	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ var (
 	gitignores = []string{"C", "Go", "Java", "Node", "Python", "Rust"}
 )
 
-// A named is all that is simulated of a template or a branch.
+// A named is all that is simulated of a template.
 type named struct {
 	Name string `json:"name"`
 }
@@ -43,83 +44,82 @@ func (repo *repository) initialize(in forgejo.NewRepository) *reply {
 			return failed("there is no .gitignore template " + name)
 		}
 	}
-	repo.details().commit([]byte("# " + in.Name + "\n\n" + in.Description))
+	repo.start(files{readmePath: "# " + in.Name + "\n\n" + in.Description})
 	return nil
-}
-
-func (d *details) commit(readme []byte) { d.readme, d.commits = readme, d.commits+1 }
-
-// file returns the README, which is the only one.
-func (r *request) file() (_ forgejo.File, found bool) {
-	if r.repo.isEmpty() || r.PathValue("name") != readmePath {
-		return forgejo.File{}, false
-	}
-	return r.repo.details().readmeFile(), true
 }
 
 const readmePath = "README.md"
 
-func (d *details) readmeFile() forgejo.File {
-	content := d.readme
-	blob := fmt.Appendf(nil, "blob %d\x00%s", len(content), content)
-	return forgejo.File{SHA: fmt.Sprintf("%x", sha1.Sum(blob)), Content: content}
-}
+func archived() *reply { return refuse(http.StatusLocked, "the repository is archived") }
 
 func getFile(r *request) *reply {
-	if file, found := r.file(); found {
-		return ok(file)
+	tip := r.repo.git().branches[cmp.Or(r.URL.Query().Get("ref"), r.repo.DefaultBranch)]
+	if content, found := tip.contents()[r.PathValue("path")]; found {
+		return ok(blobOf(content))
 	}
 	return notFound()
 }
 
 func updateFile(r *request, in forgejo.File) *reply {
-	switch file, found := r.file(); {
+	if _, found := r.repo.git().branches[r.repo.DefaultBranch].contents()[r.PathValue("path")]; !found && !r.repo.Archived {
+		return notFound()
+	}
+	answer := commitFiles(r, fileEdits{Files: []fileEdit{{Operation: "update", FileEdit: forgejo.FileEdit{File: in, Path: r.PathValue("path")}}}})
+	if answer.status == http.StatusCreated {
+		return ok(struct{}{})
+	}
+	return answer
+}
+
+type fileEdit struct {
+	Operation string `json:"operation"`
+	forgejo.FileEdit
+}
+
+type fileEdits struct {
+	forgejo.Commit
+	Files []fileEdit `json:"files"`
+}
+
+func commitFiles(r *request, in fileEdits) *reply {
+	git, from := r.repo.git(), cmp.Or(in.Branch, r.repo.DefaultBranch)
+	parent, to := git.branches[from], cmp.Or(in.NewBranch, from)
+	switch {
 	case r.repo.Archived:
 		return archived()
-	case !found:
+	case parent == nil && !r.repo.isEmpty():
 		return notFound()
-	case file.SHA != in.SHA:
+	case to != from && git.branches[to] != nil:
+		return invalid("the branch exists")
+	case !r.repo.takesPush(to, in.Files):
+		return refuse(http.StatusForbidden, "user cannot commit to repo")
+	}
+	all := maps.Clone(parent.contents())
+	for _, edit := range in.Files {
+		if refusal := all.apply(edit); refusal != nil {
+			return refusal
+		}
+	}
+	if parent == nil {
+		r.repo.DefaultBranch = to
+	}
+	git.add(to, parent, in.Message, all)
+	r.repo.encoded = nil
+	return created(struct{}{})
+}
+
+// apply returns the refusal, or nil.
+func (all files) apply(edit fileEdit) *reply {
+	from := cmp.Or(edit.FromPath, edit.Path)
+	content, exists := all[from]
+	switch _, parentIsFile := all[path.Dir(edit.Path)]; {
+	case edit.Operation == "create" && (exists || parentIsFile || len(all.in(edit.Path)) > 0):
+		return invalid("something has that path")
+	case edit.Operation != "create" && (!exists || blobOf(content).SHA != edit.SHA):
 		return invalid("the file has changed")
 	}
-	r.repo.details().commit(in.Content)
-	return ok(struct{}{})
-}
-
-func archived() *reply { return refuse(http.StatusLocked, "the repository is archived") }
-
-func listBranches(r *request) *reply {
-	return page(r, r.repo.branches(), func(name string) named { return named{name} })
-}
-
-func (repo *repository) branches() []string {
-	switch {
-	case repo.isEmpty():
-		return nil
-	case len(repo.extra.branches) == 0:
-		return []string{repo.DefaultBranch}
-	default:
-		return repo.extra.branches
+	if delete(all, from); edit.Operation != "delete" {
+		all[edit.Path] = string(edit.Content)
 	}
-}
-
-type newBranch struct {
-	Name string `json:"new_branch_name"`
-}
-
-func createBranch(r *request, in newBranch) *reply {
-	switch {
-	case r.repo.isEmpty():
-		return notFound()
-	case slices.Contains(r.repo.branches(), in.Name):
-		return refuse(http.StatusConflict, "the branch exists")
-	}
-	r.repo.extra.branches = append(r.repo.branches(), in.Name)
-	return created(named(in))
-}
-
-func listCommits(r *request) *reply {
-	if r.repo.isEmpty() {
-		return refuse(http.StatusConflict, "the repository is empty")
-	}
-	return page(r, make([]struct{}, r.repo.details().commits), itself)
+	return nil
 }

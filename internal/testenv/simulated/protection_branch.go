@@ -189,13 +189,13 @@ func (s *Server) editBranchProtection(r *request, in forgejo.BranchRules) *reply
 
 // renameBranch takes along the rule that has the branch's name.
 func renameBranch(r *request, to named) *reply {
-	from, branches := r.PathValue("name"), r.repo.branches()
-	i := slices.Index(branches, from)
-	if i < 0 {
+	from, branches := r.PathValue("name"), r.repo.git().branches
+	if branches[from] == nil {
 		return notFound()
 	}
 	d := r.repo.details()
-	branches[i], d.branches = to.Name, branches
+	branches[to.Name] = branches[from]
+	delete(branches, from)
 	if r.repo.DefaultBranch == from {
 		r.repo.DefaultBranch, r.repo.encoded = to.Name, nil
 	}

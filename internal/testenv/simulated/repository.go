@@ -36,10 +36,9 @@ type details struct {
 	tagRules      []*tagRule
 	pushMirrors   []forgejo.PushMirror
 	origin        origin
-	readme        []byte
-	commits       int
-	// branches is empty while there is only the default one.
-	branches []string
+	git           gitData
+	issues        []*issue
+	units         units
 }
 
 func (repo *repository) details() *details {
@@ -49,7 +48,7 @@ func (repo *repository) details() *details {
 	return repo.extra
 }
 
-func (repo *repository) isEmpty() bool { return repo.extra == nil || repo.extra.commits == 0 }
+func (repo *repository) isEmpty() bool { return repo.extra == nil || len(repo.extra.git.branches) == 0 }
 
 func (s *Server) repository(id int64) *repository {
 	if id < 1 || id > int64(len(s.repos)) || s.repos[id-1].id == 0 {

@@ -15,54 +15,55 @@ type repositoryJSON struct {
 	FullName string  `json:"full_name"`
 	settings
 	merging
-	Empty            bool            `json:"empty"`
-	Fork             bool            `json:"fork"`
-	Mirror           bool            `json:"mirror"`
-	Size             int             `json:"size"`
-	Language         string          `json:"language"`
-	LanguagesURL     string          `json:"languages_url"`
-	HTMLURL          string          `json:"html_url"`
-	URL              string          `json:"url"`
-	Link             string          `json:"link"`
-	SSHURL           string          `json:"ssh_url"`
-	CloneURL         string          `json:"clone_url"`
-	OriginalURL      string          `json:"original_url"`
-	StarsCount       int             `json:"stars_count"`
-	ForksCount       int             `json:"forks_count"`
-	WatchersCount    int             `json:"watchers_count"`
-	OpenIssuesCount  int             `json:"open_issues_count"`
-	OpenPRCounter    int             `json:"open_pr_counter"`
-	ReleaseCounter   int             `json:"release_counter"`
-	CreatedAt        time.Time       `json:"created_at"`
-	UpdatedAt        time.Time       `json:"updated_at"`
-	ArchivedAt       time.Time       `json:"archived_at"`
-	Permissions      json.RawMessage `json:"permissions"`
-	HasCode          bool            `json:"has_code"`
-	InternalTracker  json.RawMessage `json:"internal_tracker,omitempty"`
-	ProjectsMode     string          `json:"projects_mode"`
-	AvatarURL        string          `json:"avatar_url"`
-	Internal         bool            `json:"internal"`
-	MirrorInterval   string          `json:"mirror_interval"`
-	ObjectFormatName string          `json:"object_format_name"`
-	MirrorUpdated    time.Time       `json:"mirror_updated"`
-	Topics           []string        `json:"topics"`
-	Licenses         []string        `json:"licenses"`
+	// These take the place of merging's, since not every server shows them.
+	AllowManualMerge      *bool           `json:"allow_manual_merge,omitempty"`
+	AutodetectManualMerge *bool           `json:"autodetect_manual_merge,omitempty"`
+	Empty                 bool            `json:"empty"`
+	Fork                  bool            `json:"fork"`
+	Mirror                bool            `json:"mirror"`
+	Size                  int             `json:"size"`
+	Language              string          `json:"language"`
+	LanguagesURL          string          `json:"languages_url"`
+	HTMLURL               string          `json:"html_url"`
+	URL                   string          `json:"url"`
+	Link                  string          `json:"link"`
+	SSHURL                string          `json:"ssh_url"`
+	CloneURL              string          `json:"clone_url"`
+	OriginalURL           string          `json:"original_url"`
+	StarsCount            int             `json:"stars_count"`
+	ForksCount            int             `json:"forks_count"`
+	WatchersCount         int             `json:"watchers_count"`
+	OpenIssuesCount       int             `json:"open_issues_count"`
+	OpenPRCounter         int             `json:"open_pr_counter"`
+	ReleaseCounter        int             `json:"release_counter"`
+	CreatedAt             time.Time       `json:"created_at"`
+	UpdatedAt             time.Time       `json:"updated_at"`
+	ArchivedAt            time.Time       `json:"archived_at"`
+	Permissions           json.RawMessage `json:"permissions"`
+	HasCode               bool            `json:"has_code"`
+	shownUnits
+	ProjectsMode     string    `json:"projects_mode"`
+	AvatarURL        string    `json:"avatar_url"`
+	Internal         bool      `json:"internal"`
+	MirrorInterval   string    `json:"mirror_interval"`
+	ObjectFormatName string    `json:"object_format_name"`
+	MirrorUpdated    time.Time `json:"mirror_updated"`
+	Topics           []string  `json:"topics"`
+	Licenses         []string  `json:"licenses"`
 }
 
-var (
-	adminPermissions = json.RawMessage(`{"admin":true,"push":true,"pull":true}`)
-	defaultTracker   = json.RawMessage(`{"enable_time_tracker":true,"allow_only_contributors_to_track_time":true,"enable_issue_dependencies":true}`)
-)
+var adminPermissions = json.RawMessage(`{"admin":true,"push":true,"pull":true}`)
 
 func (s *Server) encoded(repo *repository) []byte {
 	if owner := s.accounts[repo.owner]; repo.encoded == nil || repo.ownerRevision != owner.revision {
-		repo.encoded, repo.ownerRevision = encode(repo.view(s.site, owner)), owner.revision
+		repo.encoded, repo.ownerRevision = encode(s.view(repo, owner)), owner.revision
 	}
 	return repo.encoded
 }
 
-func (repo *repository) view(site string, owner *account) *repositoryJSON {
+func (s *Server) view(repo *repository, owner *account) *repositoryJSON {
 	fullName, createdAt := owner.Login+"/"+repo.name, time.Unix(repo.createdAt, 0).UTC()
+	site := s.site
 	api := site + prefix + "/repos/" + fullName
 	view := &repositoryJSON{
 		ID: repo.id, Owner: owner.profile, Name: repo.name, FullName: fullName, settings: repo.settings, merging: repo.merging,
@@ -73,9 +74,7 @@ func (repo *repository) view(site string, owner *account) *repositoryJSON {
 	}
 	// Gitea leaves these out of a repository's owner, even for a site admin.
 	view.Owner.IsAdmin, view.Owner.Active, view.Owner.LoginName = false, false, ""
-	if repo.HasIssues {
-		view.InternalTracker = defaultTracker
-	}
+	view.showUnits(repo, s.version)
 	if repo.sha256 {
 		view.ObjectFormatName = "sha256"
 	}

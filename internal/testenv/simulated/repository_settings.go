@@ -59,7 +59,7 @@ func (s *Server) editRepository(r *request, in forgejo.RepositoryEdit) *reply {
 		r.account.hold(repo, name)
 	}
 	overlay(r, &repo.settings)
-	if !repo.isEmpty() && !slices.Contains(repo.extra.branches, repo.DefaultBranch) {
+	if !repo.isEmpty() && repo.git().branches[repo.DefaultBranch] == nil {
 		// A branch that does not exist is ignored.
 		repo.DefaultBranch = before.DefaultBranch
 	}
@@ -71,6 +71,7 @@ func (s *Server) editRepository(r *request, in forgejo.RepositoryEdit) *reply {
 		}
 		overlay(r, &repo.merging)
 	}
+	repo.editUnits(in, before)
 	repo.encoded = nil
 	if refusal := repo.editMirror(in); refusal != nil {
 		return refusal

@@ -1,7 +1,8 @@
 package simulated
 
 import (
-	"bytes"
+	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (s *Server) migrate(_ *request, in forgejo.Migration) *reply {
 		// The empty repository stays, as on Gitea.
 		return invalid("Migration failed: the source repository was not found")
 	}
-	d.commit([]byte("# Imported from " + address))
+	repo.start(files{readmePath: "# Imported from " + address})
 	if (in.Wiki || in.Releases) && !s.version.Has(forgejo.ImportKeepsUnits) {
 		repo.HasWiki, repo.HasReleases = in.Wiki, in.Releases
 	}
@@ -68,16 +69,16 @@ func (s *Server) generate(r *request, in forgejo.Copy) *reply {
 		return refusal
 	}
 	d := repo.details()
-	if in.GitContent && source.commits > 0 {
+	repo.DefaultBranch = cmp.Or(in.DefaultBranch, template.DefaultBranch)
+	if tip := source.git.branches[template.DefaultBranch]; in.GitContent && tip != nil {
 		// The README counts as listed in .gitea/template.
-		d.commit(bytes.ReplaceAll(source.readme, []byte("$REPO_DESCRIPTION"), []byte(in.Description)))
+		copied := maps.Clone(tip.files)
+		copied[readmePath] = strings.ReplaceAll(copied[readmePath], "$REPO_DESCRIPTION", in.Description)
+		repo.start(copied)
 	}
 	// Gitea's reply lacks the topics, and the default branch unless that was asked for.
-	view := repo.view(s.site, owner)
+	view := s.view(repo, owner)
 	view.DefaultBranch = in.DefaultBranch
-	if in.DefaultBranch == "" {
-		repo.DefaultBranch = template.DefaultBranch
-	}
 	if in.Topics {
 		d.topics = slices.Clone(source.topics)
 	}

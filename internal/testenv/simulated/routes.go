@@ -45,6 +45,10 @@ func (s *Server) routes() map[string]handler {
 		"PUT /orgs/{org}/actions/variables/{name}":         decoding(editVariable),
 		"DELETE /orgs/{org}/actions/variables/{name}":      deleteVariable,
 
+		"GET /users/{account}/gpg_keys": func(r *request) *reply { return page(r, r.account.gpgKeys, itself) },
+		"POST /user/gpg_keys":           decoding(s.createGPGKey),
+		"DELETE /user/gpg_keys/{id}":    deleteGPGKey,
+
 		"GET /user/applications/oauth2":         listApplications,
 		"POST /user/applications/oauth2":        decoding(s.createApplication),
 		"PATCH /user/applications/oauth2/{id}":  decoding(s.editApplication),
@@ -54,7 +58,7 @@ func (s *Server) routes() map[string]handler {
 		"POST /users/{account}/tokens":        needingPassword(decoding(s.createToken)),
 		"DELETE /users/{account}/tokens/{id}": needingPassword(s.deleteToken),
 	}
-	for _, more := range []map[string]handler{s.accountRoutes(), s.repositoryRoutes(), s.protectionRoutes()} {
+	for _, more := range []map[string]handler{s.accountRoutes(), s.repositoryRoutes(), s.protectionRoutes(), s.contentRoutes(), s.labelRoutes(), s.runnerRoutes()} {
 		maps.Copy(all, more)
 	}
 	return all

@@ -2,7 +2,7 @@
 // calls, for sizes that a real one cannot reach on a test machine.
 //
 // Its model is Gitea 1.25.5 as a site admin sees it, and one contract test runs against
-// both. It has no Git data beyond a first README, delivers no webhooks, syncs no mirrors and enforces no scopes.
+// both. Its Git data is plain files in commits. It delivers no webhooks, syncs no mirrors and enforces no scopes.
 package simulated
 
 import (
@@ -42,6 +42,8 @@ type Server struct {
 	keyUses       map[string]keyUse // by fingerprint
 	clientSecrets map[string]string // by client id
 	random        io.Reader
+	// global has the runners of the whole server.
+	global attachments
 	// repos has the id n at n-1. Its growth moves them, so no pointer to one outlives a request.
 	repos   []repository
 	repoIDs idList // of those that are not deleted
@@ -98,6 +100,9 @@ func (s *Server) SetVersion(version string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.version.Version = version
+	for i := range s.repos {
+		s.repos[i].encoded = nil
+	}
 }
 
 // SetRootURL changes the address by which the server names itself in its errors and in every html_url,

@@ -3,6 +3,7 @@ package simulated
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
@@ -33,6 +34,14 @@ func (s *Server) createToken(r *request, in forgejo.NewToken) *reply {
 		return refuse(http.StatusBadRequest, "the token's name is taken")
 	case len(in.Scopes) == 0 || slices.ContainsFunc(in.Scopes, func(scope string) bool { return !slices.Contains(knownScopes, scope) }):
 		return refuse(http.StatusBadRequest, "a token needs scopes that exist")
+	}
+	if !s.version.Has(forgejo.TokenRepositories) {
+		in.Repositories = nil
+	}
+	for _, repo := range in.Repositories {
+		if owner := s.named(repo.Owner); owner == nil || owner.repoNames[strings.ToLower(repo.Name)] == 0 {
+			return refuse(http.StatusBadRequest, "repository "+repo.Owner+"/"+repo.Name+" does not exist")
+		}
 	}
 	value := s.randomText(40)
 	token := forgejo.Token{ID: s.nextID(), Value: value, LastEight: value[len(value)-8:], NewToken: in}

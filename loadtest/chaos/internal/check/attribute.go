@@ -44,6 +44,10 @@ func (a attribution) resource(r history.Request) string {
 		return history.Base(a[top+"/"+name])
 	case top == "user" && name == "applications":
 		return childOf(history.Base(r.Sudo), "app-")
+	case top == "user" && name == "gpg_keys":
+		return childOf(history.Base(r.Sudo), "gpgkey-")
+	case child == "gpg_keys":
+		return childOf(name, "gpgkey-")
 	case child == "hooks":
 		return childOf(name, "orghook-")
 	case child == "tokens":

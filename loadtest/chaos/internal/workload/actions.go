@@ -179,7 +179,12 @@ func (l *Workload) drift(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if status, _ := statusOf(repo); l.world.Gitea.Call(ctx, http.MethodPut, "/repos/"+status.RemoteName+"/topics/drifted", "", nil) == nil {
+	status, _ := statusOf(repo)
+	method, path, body := http.MethodPut, "/topics/drifted", ""
+	if repo.(*v1alpha1.ForgejoRepository).Spec.Exclusive != nil {
+		method, path, body = http.MethodPost, "/actions/variables/UNDECLARED", `{"value":"by hand"}`
+	}
+	if l.world.Gitea.Call(ctx, method, "/repos/"+status.RemoteName+path, body, nil) == nil {
 		l.note("drift", repo.GetName())
 	}
 	return nil

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ProtonMail/go-crypto/openpgp"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,6 +48,7 @@ func (l *Workload) resources(ctx context.Context) (all []client.Object, _ error)
 		&v1alpha1.ForgejoWebhookList{}, &v1alpha1.ForgejoDeployKeyList{}, &v1alpha1.ForgejoUserKeyList{},
 		&v1alpha1.ForgejoAccessTokenList{}, &v1alpha1.ForgejoOAuth2ApplicationList{},
 		&v1alpha1.ForgejoActionsSecretList{}, &v1alpha1.ForgejoActionsVariableList{}, &v1alpha1.ForgejoPushMirrorList{},
+		&v1alpha1.ForgejoGPGKeyList{}, &v1alpha1.ForgejoRunnerList{},
 	} {
 		err := l.world.Client.List(ctx, list)
 		if err := cmp.Or(err, meta.EachListItem(list, func(obj runtime.Object) error {
@@ -106,7 +109,7 @@ func asked(obj client.Object, annotation, done string) bool {
 
 func isReplaceable(obj client.Object) bool {
 	return is[*v1alpha1.ForgejoWebhook](obj) || is[*v1alpha1.ForgejoAccessToken](obj) || is[*v1alpha1.ForgejoUserKey](obj) || is[*v1alpha1.ForgejoDeployKey](obj) ||
-		is[*v1alpha1.ForgejoActionsSecret](obj) || is[*v1alpha1.ForgejoActionsVariable](obj) || is[*v1alpha1.ForgejoPushMirror](obj)
+		is[*v1alpha1.ForgejoActionsSecret](obj) || is[*v1alpha1.ForgejoActionsVariable](obj) || is[*v1alpha1.ForgejoPushMirror](obj) || is[*v1alpha1.ForgejoGPGKey](obj)
 }
 
 // checkServer wants exactly one object for each resource, the bystanders as they were, and nothing else.
@@ -118,7 +121,8 @@ func (l *Workload) checkServer(ctx context.Context) error {
 	}
 	want := slices.Clone(l.theirs)
 	for _, obj := range all {
-		if obj.GetDeletionTimestamp() == nil && (mayChange(obj) || reasonOf(obj) == v1alpha1.ReasonReady) {
+		// On Gitea a runner has only its Secret.
+		if obj.GetDeletionTimestamp() == nil && !is[*v1alpha1.ForgejoRunner](obj) && (mayChange(obj) || reasonOf(obj) == v1alpha1.ReasonReady) {
 			want = append(want, wanted(obj))
 		}
 	}
@@ -159,7 +163,12 @@ func wanted(obj client.Object) string {
 		spec := obj.Spec
 		return fact("repository", cmp.Or(spec.OrganizationRef, spec.UserRef).Name, name(string(spec.Name)), text(spec.Description), *spec.Topics,
 			spec.Init != nil || spec.Migrate != nil, each(spec.Collaborators, func(c v1alpha1.Collaborator) string { return c.UserRef.Name }),
-			each(spec.BranchProtections, func(p v1alpha1.BranchProtection) string { return string(p.RuleName) }))
+			each(spec.BranchProtections, func(p v1alpha1.BranchProtection) string { return string(p.RuleName) }),
+			each(spec.Labels, func(label v1alpha1.Label) string { return label.Name }), each(spec.Files, func(file v1alpha1.RepositoryFile) string { return file.Content }))
+	case *v1alpha1.ForgejoGPGKey:
+		keys, err := openpgp.ReadArmoredKeyRing(strings.NewReader(obj.Spec.Key))
+		utilruntime.Must(err) // The workload has made it.
+		return fact("GPG key", obj.Spec.UserRef.Name, keys[0].PrimaryKey.KeyIdString())
 	case *v1alpha1.ForgejoWebhook:
 		owner := cmp.Or(ptr.Deref(obj.Spec.RepositoryRef, v1alpha1.RepositoryReference{}).Name, ptr.Deref(obj.Spec.OrganizationRef, v1alpha1.Reference{}).Name)
 		return fact("webhook", owner, strings.TrimPrefix(obj.Spec.URL, hookAddress), true)

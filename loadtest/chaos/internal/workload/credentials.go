@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -73,6 +74,14 @@ func (l *Workload) try(ctx context.Context, obj client.Object, secret func(key s
 			return nil
 		}
 		return fmt.Errorf("signing in: %w", err)
+	case *v1alpha1.ForgejoRunner:
+		l.world.Conceal(secret("token"))
+		var current struct{ Token string }
+		err := l.world.Gitea.Call(ctx, http.MethodPost, "/repos/"+ptr.Deref(obj.Status.Parent, v1alpha1.Parent{}).RemoteName+"/actions/runners/registration-token", "", &current)
+		if err == nil && current.Token != secret("token") {
+			return errors.New("the server has another")
+		}
+		return err
 	case *v1alpha1.ForgejoUserKey:
 		return l.findKey(ctx, "/users/"+secret("username")+"/keys", secret("ssh-privatekey"))
 	default:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/forgefleet/forgefleet/internal/testenv"
@@ -57,6 +58,7 @@ type (
 		Data                                  string
 		RemoteAddress                         string `json:"remote_address"`
 		RuleName                              string `json:"rule_name"`
+		KeyID                                 string `json:"key_id"`
 	}
 )
 
@@ -143,11 +145,14 @@ func inventory(ctx context.Context, g *testenv.Gitea) ([]string, error) {
 	}
 	for _, repo := range repositories {
 		path := "/repos/" + repo.FullName
-		var rules []string
+		var rules, labels []string
+		for _, label := range s.items(path + "/labels") {
+			labels = append(labels, label.Name)
+		}
 		for _, rule := range s.items(path + "/branch_protections") {
 			rules = append(rules, rule.RuleName)
 		}
-		s.add(fact("repository", repo.Owner.Username, repo.Name, repo.Description, repo.Topics, !repo.Empty, s.users(path+"/collaborators"), rules))
+		s.add(fact("repository", repo.Owner.Username, repo.Name, repo.Description, repo.Topics, !repo.Empty, s.users(path+"/collaborators"), rules, labels, s.files(repo)))
 		s.hooks(path, repo.Name)
 		for _, key := range s.items(path + "/keys") {
 			s.add(fact("key", repo.Name, lasting.ReplaceAllString(key.Title, ""), key.ReadOnly))
@@ -163,6 +168,17 @@ func inventory(ctx context.Context, g *testenv.Gitea) ([]string, error) {
 		}
 	}
 	return s.facts, s.err
+}
+
+// files returns the content of the managed file, if the repository has that.
+func (s *survey) files(repo repository) []string {
+	path := "/repos/" + repo.FullName + "/contents"
+	if repo.Empty || !slices.ContainsFunc(s.items(path), func(entry item) bool { return entry.Name == managedFile }) {
+		return nil
+	}
+	var file struct{ Content []byte }
+	s.err = cmp.Or(s.err, s.server.Call(s.ctx, http.MethodGet, path+"/"+managedFile, "", &file))
+	return []string{string(file.Content)}
 }
 
 func (s *survey) organization(org account) {
@@ -185,6 +201,9 @@ func (s *survey) user(user account) {
 	s.add(fact("user", "", user.Username, user.FullName))
 	for _, key := range s.items("/users/" + user.Username + "/keys") {
 		s.add(fact("key", user.Username, lasting.ReplaceAllString(key.Title, "")))
+	}
+	for _, key := range s.items("/users/" + user.Username + "/gpg_keys") {
+		s.add(fact("GPG key", user.Username, key.KeyID))
 	}
 	for _, token := range s.items("/users/" + user.Username + "/tokens") {
 		s.add(fact("token", user.Username, lasting.ReplaceAllString(token.Name, ""), token.Scopes))

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/loadtest/chaos/internal/history"
 )
 
@@ -43,7 +44,13 @@ func newTeam(n int) client.Object {
 }
 
 func newUser(n int) client.Object {
-	return &v1alpha1.ForgejoUser{ObjectMeta: named("user", n), Spec: v1alpha1.ForgejoUserSpec{DeletionPolicy: v1alpha1.DeletionDelete}}
+	return &v1alpha1.ForgejoUser{ObjectMeta: named("user", n), Spec: v1alpha1.ForgejoUserSpec{DeletionPolicy: v1alpha1.DeletionDelete, Email: new(emailOf(nameOf("user", n)))}}
+}
+
+func emailOf(user string) string { return user + "@example.test" }
+
+func gpgKeyOf(user, seed string) string {
+	return testenv.GPGKey{Seed: user + seed, Email: emailOf(user)}.Public()
 }
 
 func newRepository(role string, n int) *v1alpha1.ForgejoRepository {
@@ -60,7 +67,7 @@ func newHook(role string, n int) *v1alpha1.ForgejoWebhook {
 	}}
 }
 
-const hookAddress = "http://127.0.0.1:1/"
+const hookAddress, managedFile = "http://127.0.0.1:1/", "CODEOWNERS"
 
 func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	repo, hook, tenant := newRepository("repo", n), newHook("hook", n), n%len(tenants)
@@ -74,12 +81,24 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	case 2:
 		// Commits cost the server more than all the rest.
 		if n%5 == 4 {
-			repo.Spec.Init = &v1alpha1.RepositoryInit{}
+			repo.Spec.Init, repo.Spec.Files = &v1alpha1.RepositoryInit{}, &[]v1alpha1.RepositoryFile{{Path: managedFile, Content: "first"}}
+		}
+	}
+	if l.rand.IntN(2) == 0 {
+		repo.Spec.Labels = &[]v1alpha1.Label{{Name: "first", Color: "d73a4a"}}
+		// With no grace, whatever passes for undeclared for a moment is lost.
+		repo.Spec.ExclusiveSpec = v1alpha1.ExclusiveSpec{
+			Exclusive:       &[]v1alpha1.AttachedKind{"ForgejoDeployKey", "ForgejoActionsVariable"},
+			ExclusivePolicy: v1alpha1.ExclusiveRemove, ExclusiveGracePeriod: &metav1.Duration{},
 		}
 	}
 	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
 	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace
-	return []client.Object{repo, hook, key, newUnmarked(n, l.rand.IntN(3), key.Spec.RepositoryRef)}
+	members := []client.Object{repo, hook, key, newUnmarked(n, l.rand.IntN(3), key.Spec.RepositoryRef)}
+	if l.rand.IntN(3) == 0 {
+		members = append(members, &v1alpha1.ForgejoRunner{ObjectMeta: named("runner", n), Spec: v1alpha1.ForgejoRunnerSpec{RepositoryRef: hook.Spec.RepositoryRef}})
+	}
+	return members
 }
 
 // newUnmarked returns a resource of one of the three kinds whose objects cannot carry a marker.
@@ -106,6 +125,7 @@ func newUserFamily(n int) []client.Object {
 		newUser(n), key,
 		&v1alpha1.ForgejoAccessToken{ObjectMeta: named("token", n), Spec: v1alpha1.ForgejoAccessTokenSpec{UserRef: *owner, Scopes: []v1alpha1.Scope{"read:user"}, GracePeriod: grace}},
 		&v1alpha1.ForgejoOAuth2Application{ObjectMeta: named("app", n), Spec: v1alpha1.ForgejoOAuth2ApplicationSpec{UserRef: owner, RedirectURIs: []string{hookAddress}}},
+		&v1alpha1.ForgejoGPGKey{ObjectMeta: named("gpgkey", n), Spec: v1alpha1.ForgejoGPGKeySpec{UserRef: *owner, Key: gpgKeyOf(owner.Name, "first")}},
 	}
 }
 
@@ -137,6 +157,14 @@ func edit(obj client.Object, serial int) bool {
 		}
 	case *v1alpha1.ForgejoRepository:
 		obj.Spec.Description, obj.Spec.Topics = &text, &[]string{text}
+		if obj.Spec.Labels != nil {
+			obj.Spec.Labels = &[]v1alpha1.Label{{Name: text, Color: "d73a4a"}}
+		}
+		if obj.Spec.Files != nil {
+			obj.Spec.Files = &[]v1alpha1.RepositoryFile{{Path: managedFile, Content: text}}
+		}
+	case *v1alpha1.ForgejoGPGKey:
+		obj.Spec.Key = gpgKeyOf(obj.Spec.UserRef.Name, text)
 	case *v1alpha1.ForgejoWebhook:
 		obj.Spec.URL = hookAddress + obj.Name + "/" + text
 	case *v1alpha1.ForgejoDeployKey:
@@ -223,6 +251,10 @@ func statusOf(obj client.Object) (*v1alpha1.ManagedStatus, *v1alpha1.CredentialS
 		return &obj.Status.ManagedStatus, nil
 	case *v1alpha1.ForgejoPushMirror:
 		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoGPGKey:
+		return &obj.Status.ManagedStatus, nil
+	case *v1alpha1.ForgejoRunner:
+		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
 	case *v1alpha1.ForgejoUser:
 		return &obj.Status.ManagedStatus, &obj.Status.CredentialStatus
 	case *v1alpha1.ForgejoDeployKey:
