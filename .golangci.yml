@@ -48,7 +48,7 @@ linters:
             - {pkg: github.com/forgefleet/forgefleet/internal/controller, desc: "the engine imports no kind"}
         leaves:
           files:
-            - "**/internal/{address,brake,conditions,connection,diff,digest,forgejo,host,leasedata,listcache,marker,metrics}/**"
+            - "**/internal/{address,attached,brake,conditions,connection,diff,digest,forgejo,host,leasedata,listcache,marker,metrics}/**"
             - "**/internal/{pattern,peer,placement,policy,preview,problem,reference,remote,resource,secrets,secretstore,turns}/**"
             - "!$test"
           deny:

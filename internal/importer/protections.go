@@ -4,39 +4,54 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
 
-// branchProtections keeps the order of the server, and leaves out what has no effect there.
+// branchProtections keeps the order of the server.
 func (h *home) branchProtections(complete bool, all []forgejo.BranchProtection) *[]v1alpha1.BranchProtection {
 	var rules []v1alpha1.BranchProtection
 	for _, protection := range all {
-		has := protection.Effective()
-		// To put a default in place of what is stored and has no effect would be a write.
-		strict := h.Strict && equality.Semantic.DeepEqual(has, protection.BranchRules)
-		on := func(flag *bool) *bool { return unless(strict, false, ptr.Deref(flag, false)) }
-		rule := v1alpha1.BranchProtection{
-			RuleName: v1alpha1.RefPattern(protection.RuleName), EnablePush: new(ptr.Deref(has.EnablePush, false)),
-			EnablePushWhitelist: on(has.EnablePushWhitelist), PushWhitelistDeployKeys: on(has.PushWhitelistDeployKeys),
-			PushWhitelistUsers: h.referToUsers(strict, has.PushWhitelistUsernames), PushWhitelistTeams: h.referToTeams(strict, has.PushWhitelistTeams),
-			EnableForcePush: on(has.EnableForcePush), EnableForcePushAllowlist: on(has.EnableForcePushAllowlist), ForcePushAllowlistDeployKeys: on(has.ForcePushAllowlistDeployKeys),
-			ForcePushAllowlistUsers: h.referToUsers(strict, has.ForcePushAllowlistUsernames), ForcePushAllowlistTeams: h.referToTeams(strict, has.ForcePushAllowlistTeams),
-			ApplyToAdmins:        on(cmp.Or(has.ApplyToAdmins, has.BlockAdminMergeOverride)),
-			EnableMergeWhitelist: on(has.EnableMergeWhitelist), MergeWhitelistUsers: h.referToUsers(strict, has.MergeWhitelistUsernames), MergeWhitelistTeams: h.referToTeams(strict, has.MergeWhitelistTeams),
-			EnableStatusCheck: on(has.EnableStatusCheck), StatusCheckContexts: listed(strict, has.StatusCheckContexts), RequiredApprovals: unless(strict, 0, ptr.Deref(has.RequiredApprovals, 0)),
-			EnableApprovalsWhitelist: on(has.EnableApprovalsWhitelist),
-			ApprovalsWhitelistUsers:  h.referToUsers(strict, has.ApprovalsWhitelistUsername), ApprovalsWhitelistTeams: h.referToTeams(strict, has.ApprovalsWhitelistTeams),
-			BlockOnRejectedReviews: on(has.BlockOnRejectedReviews), BlockOnOfficialReviewRequests: on(has.BlockOnOfficialReviewRequests), BlockOnOutdatedBranch: on(has.BlockOnOutdatedBranch),
-			DismissStaleApprovals: on(has.DismissStaleApprovals), IgnoreStaleApprovals: on(has.IgnoreStaleApprovals), RequireSignedCommits: on(has.RequireSignedCommits),
-			ProtectedFilePatterns: unless(strict, "", ptr.Deref(has.ProtectedFilePatterns, "")), UnprotectedFilePatterns: unless(strict, "", ptr.Deref(has.UnprotectedFilePatterns, "")),
-		}
-		rules = append(rules, rule)
+		rules = append(rules, h.branchProtection(protection))
 	}
 	return listed(complete, rules)
+}
+
+// branchProtection leaves out a field that has a value without effect, even if the import is strict: to put the default there would be a write.
+func (h *home) branchProtection(stored forgejo.BranchProtection) v1alpha1.BranchProtection {
+	has, strict := stored.Effective(), h.Strict
+	dependent := func(effective, stored *bool) *bool {
+		return unless(strict && stored != nil && *stored == ptr.Deref(effective, false), false, ptr.Deref(effective, false))
+	}
+	on := func(flag *bool) *bool { return dependent(flag, flag) }
+	users := func(effective, stored []string) *[]v1alpha1.Reference {
+		return h.referToUsers(strict && len(effective) == len(stored), effective)
+	}
+	teams := func(effective, stored []string) *[]v1alpha1.TeamReference {
+		return h.referToTeams(strict && len(effective) == len(stored), effective)
+	}
+	rule := v1alpha1.BranchProtection{
+		RuleName: v1alpha1.RefPattern(stored.RuleName), EnablePush: new(ptr.Deref(has.EnablePush, false)),
+		EnablePushWhitelist: dependent(has.EnablePushWhitelist, stored.EnablePushWhitelist), PushWhitelistDeployKeys: dependent(has.PushWhitelistDeployKeys, stored.PushWhitelistDeployKeys),
+		PushWhitelistUsers: users(has.PushWhitelistUsernames, stored.PushWhitelistUsernames), PushWhitelistTeams: teams(has.PushWhitelistTeams, stored.PushWhitelistTeams),
+		ApplyToAdmins: on(cmp.Or(has.ApplyToAdmins, has.BlockAdminMergeOverride)), EnableMergeWhitelist: on(has.EnableMergeWhitelist),
+		MergeWhitelistUsers: users(has.MergeWhitelistUsernames, stored.MergeWhitelistUsernames), MergeWhitelistTeams: teams(has.MergeWhitelistTeams, stored.MergeWhitelistTeams),
+		EnableStatusCheck: on(has.EnableStatusCheck), StatusCheckContexts: listed(strict && len(has.StatusCheckContexts) == len(stored.StatusCheckContexts), has.StatusCheckContexts),
+		RequiredApprovals: unless(strict, 0, ptr.Deref(has.RequiredApprovals, 0)), EnableApprovalsWhitelist: on(has.EnableApprovalsWhitelist),
+		ApprovalsWhitelistUsers: users(has.ApprovalsWhitelistUsername, stored.ApprovalsWhitelistUsername), ApprovalsWhitelistTeams: teams(has.ApprovalsWhitelistTeams, stored.ApprovalsWhitelistTeams),
+		BlockOnRejectedReviews: on(has.BlockOnRejectedReviews), BlockOnOfficialReviewRequests: on(has.BlockOnOfficialReviewRequests), BlockOnOutdatedBranch: on(has.BlockOnOutdatedBranch),
+		DismissStaleApprovals: on(has.DismissStaleApprovals), IgnoreStaleApprovals: on(has.IgnoreStaleApprovals), RequireSignedCommits: on(has.RequireSignedCommits),
+		ProtectedFilePatterns: unless(strict, "", ptr.Deref(has.ProtectedFilePatterns, "")), UnprotectedFilePatterns: unless(strict, "", ptr.Deref(has.UnprotectedFilePatterns, "")),
+	}
+	if stored.EnableForcePush != nil {
+		rule.EnableForcePush, rule.EnableForcePushAllowlist = dependent(has.EnableForcePush, stored.EnableForcePush), dependent(has.EnableForcePushAllowlist, stored.EnableForcePushAllowlist)
+		rule.ForcePushAllowlistDeployKeys = dependent(has.ForcePushAllowlistDeployKeys, stored.ForcePushAllowlistDeployKeys)
+		rule.ForcePushAllowlistUsers = users(has.ForcePushAllowlistUsernames, stored.ForcePushAllowlistUsernames)
+		rule.ForcePushAllowlistTeams = teams(has.ForcePushAllowlistTeams, stored.ForcePushAllowlistTeams)
+	}
+	return rule
 }
 
 func (h *home) tagProtections(complete bool, object string, all []forgejo.TagProtection) *[]v1alpha1.TagProtection {

@@ -52,7 +52,7 @@ func (f *flow) finalize(ctx context.Context) error {
 		f.reportSetAside(ctx, why)
 		return nil
 	}
-	if cause := problem.Of(err); cause != nil {
+	if cause := problem.Of(err); cause != nil && !f.dryRun {
 		cause.Message += orLetGo
 		return cause
 	}
@@ -207,7 +207,8 @@ func (f *flow) applyAndReport(ctx context.Context, object Object, policy v1alpha
 		return err
 	}
 	if borrowed, ok := object.(Borrowed); ok {
-		f.Event(corev1.EventTypeWarning, "NotRevoked", "%s", borrowed.Remains())
+		f.remains = borrowed.Remains()
+		f.Event(corev1.EventTypeWarning, "NotRevoked", "%s", f.remains)
 		return nil
 	}
 	name, reason := object.Identity().Name, policyEvents[policy]

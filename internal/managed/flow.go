@@ -32,6 +32,8 @@ type flow struct {
 	// heir is the resource that a deletion has handed the object to, and setAside why it has not carried out its policy.
 	heir     client.Object
 	setAside *problem.Problem
+	// remains says what a deletion has left of a [Borrowed] object.
+	remains string
 }
 
 // begin readies a resource, which it may modify, for a reconcile.
@@ -111,6 +113,11 @@ func (f *flow) conclude(ctx context.Context, outcome error, preconditionsMet boo
 		if cause.WaitingFor == f.kind.WithID(f.inTheWay) && cause.WaitingFor != f.waitedFor() {
 			// The object's owner may let go before this status says that the resource waits, and would then wake nobody.
 			result.RequeueAfter = time.Second
+		}
+		if result.RequeueAfter > 0 && f.engine.opts.Host.Check(ctx) != "" {
+			// That would repeat only this check, which a resource that is not ready no longer has. A retry can ask for the next.
+			f.kind.cache.Wake(client.ObjectKeyFromObject(f.Object))
+			result.RequeueAfter = 0
 		}
 		if cause.Outage && f.task == taskResync && ctx.Err() == nil {
 			// A resource at rest does not report an outage. Once its instance does, it stops retrying too.

@@ -25,6 +25,8 @@ type Previewer struct {
 
 	// planned has the resources that would create an object, by the object.
 	planned map[string]client.Object
+	// unidentified names the credentials of assumed resources, which only their statuses could tell from others.
+	unidentified map[client.Object]string
 	// lastID is for the objects that would be created, whose ids count down from -1.
 	lastID int64
 }
@@ -61,9 +63,11 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 		// A resource that is deleted looks for its heir among those that wait.
 		f.Conditions().Set(cause)
 	}
+	hidden, isHidden := errors.AsType[preview.HiddenError](err)
 	switch cause := problem.Of(err); {
-	case errors.Is(err, preview.ErrHidden):
-		result.GiveUp(err.Error())
+	case isHidden:
+		result.GiveUp(hidden.Error())
+		result.Grants = f.declared.Grants
 	case wouldWrite && f.task == taskCreate:
 		result.Action = preview.ActionCreate
 		if grants := f.declared.Grants; grants != "" && (!f.declared.livesInParent() || f.wantedParent().ID >= 0) {

@@ -25,7 +25,10 @@ func (p *Previewer) PreviewDeletion(ctx context.Context, kindName string, obj cl
 	if err == nil {
 		err = f.unmetPrecondition().OrNil()
 	}
-	if err == nil {
+	name, unidentified := p.unidentified[obj]
+	if unidentified {
+		result.Object, err = name, forgejo.ErrReadOnly
+	} else if err == nil {
 		err = f.finalize(ctx)
 	}
 	switch cause := problem.Of(err); {
@@ -35,6 +38,10 @@ func (p *Previewer) PreviewDeletion(ctx context.Context, kindName string, obj cl
 	case f.setAside != nil:
 		result.Notef("", "deletionPolicy %s is not carried out: %s", f.wantedDeletionPolicy(), f.setAside.Message)
 		return result, nil
+	case f.remains != "":
+		result.Notef("", "its Secrets are deleted, but %s", f.remains)
+		return result, nil
+	case unidentified:
 	case err == nil || !f.mayHaveObject():
 		return result, nil
 	case errors.Is(err, forgejo.ErrReadOnly):
@@ -55,8 +62,14 @@ func (p *Previewer) AssumeApplied(ctx context.Context, kindName string, obj clie
 	m := p.Engine.kindNamed(kindName).fields(obj)
 	given := m.Spec.AdoptionPolicy
 	m.Spec.AdoptionPolicy = v1alpha1.AdoptIfExists
-	adopts := p.Preview(ctx, kindName, obj).Adopts
-	if m.Spec.AdoptionPolicy = given; adopts && given != v1alpha1.AdoptIfExists {
+	found := p.Preview(ctx, kindName, obj)
+	if m.Spec.AdoptionPolicy = given; found.Adopts && given != v1alpha1.AdoptIfExists {
 		m.Status.Origin = v1alpha1.OriginCreated
+	}
+	if found.Action == preview.ActionCreate && m.Credential != nil && p.Engine.kindNamed(kindName).immutable {
+		if p.unidentified == nil {
+			p.unidentified = map[client.Object]string{}
+		}
+		p.unidentified[obj] = found.Object
 	}
 }

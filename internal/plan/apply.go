@@ -41,6 +41,8 @@ type applied struct {
 	// denied is what the admission webhook has against it, and unseen are notes on references that were not followed.
 	denied string
 	unseen []string
+	// recorded has the status from before any preview, each of which changes that. Only a plan that cannot see everything has it.
+	recorded *operator.Resource
 	// preview is nil while it has not been compared.
 	preview *preview.Preview
 }

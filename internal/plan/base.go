@@ -31,11 +31,11 @@ func (p *planner) compareWithBase(all []*applied) (dropped []*applied) {
 		if same := byText[string(document.JSON())]; same != nil {
 			same.base, same.unchanged = same.obj, true
 		} else if matters(document) {
-			old := p.decodeFromBase(document)
-			if a := byKey[old.key()]; a != nil {
-				a.base, a.unchanged = old.obj, equality.Semantic.DeepEqual(old.obj, a.obj)
-			} else {
+			old, whole := p.decodeFromBase(document)
+			if a := byKey[old.key()]; a == nil {
 				gone[old.key()] = old
+			} else if whole {
+				a.base, a.unchanged = old.obj, equality.Semantic.DeepEqual(old.obj, a.obj)
 			}
 		}
 	}
@@ -46,13 +46,13 @@ func (p *planner) compareWithBase(all []*applied) (dropped []*applied) {
 }
 
 // decodeFromBase gets past a mistake, which the change may well be there to correct.
-func (p *planner) decodeFromBase(document manifest.Document) *applied {
+func (p *planner) decodeFromBase(document manifest.Document) (_ *applied, whole bool) {
 	obj, err := document.Decode(p.world.scheme)
 	if err != nil {
 		obj = document.Stub(p.world.scheme)
 	}
 	p.place(document.Kind, obj)
-	return &applied{Document: document, obj: obj}
+	return &applied{Document: document, obj: obj}, err == nil
 }
 
 // deletions returns what the change takes out of the cluster: what the base has or the selector matches

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,7 +86,7 @@ func (w *world) get(ctx context.Context, empty client.WithWatch, key client.Obje
 		return nil
 	}
 	if key.Namespace == ownNamespace {
-		return fmt.Errorf("the comparison needs the instance's password, and %w", preview.ErrHidden)
+		return preview.HiddenError{What: "the instance's password"}
 	}
 	if _, isSecret := obj.(*corev1.Secret); !isSecret || w.cluster == nil {
 		return empty.Get(ctx, key, obj, opts...)
@@ -95,7 +94,7 @@ func (w *world) get(ctx context.Context, empty client.WithWatch, key client.Obje
 	err := w.cluster.Get(ctx, key, obj)
 	if apierrors.IsForbidden(err) {
 		// The controllers would take this for a fault in the operator's own permissions.
-		return fmt.Errorf("the comparison needs Secret %s, and %w", key, preview.ErrHidden)
+		return preview.HiddenError{What: "Secret " + key.String()}
 	}
 	return err
 }

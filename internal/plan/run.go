@@ -13,6 +13,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/brake"
 	"github.com/forgefleet/forgefleet/internal/controller"
 	"github.com/forgefleet/forgefleet/internal/crds"
+	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/preview"
 	"github.com/forgefleet/forgefleet/internal/resource"
@@ -40,7 +41,9 @@ type run struct {
 func (p *planner) previewAll(ctx context.Context, resources []*applied) error {
 	r := &run{planner: p, resources: resources, byKey: map[string]*applied{}}
 	for _, a := range resources {
-		r.byKey[a.key()] = a
+		if r.byKey[a.key()] = a; len(p.sight.only) > 0 {
+			a.recorded = operator.Common(a.Kind, a.obj)
+		}
 	}
 	r.readPages(ctx)
 	if err := r.assumeBase(ctx); err != nil {
@@ -137,6 +140,9 @@ func (r *run) preview(ctx context.Context, a *applied) error {
 		result.Differences = specDifferences(nil, a.obj)
 	case preview.ActionUnknown:
 		result.Differences = specDifferences(a.before(), a.given)
+		if result.Grants != "" && len(result.Differences) > 0 {
+			result.Notef(diff.WidensAccess, "it is new or changed, and %s", result.Grants)
+		}
 	}
 	result.Adopts = result.Adopts || a.preview != nil && a.preview.Adopts
 	if a.preview = &result; result.Action != preview.ActionFail || ctx.Err() != nil {

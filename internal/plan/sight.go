@@ -161,12 +161,13 @@ func (p *planner) rememberTenancy() {
 }
 
 // mayShow reports whether the server's values may be shown. Manifests can bring policies, and anybody can propose manifests.
-func (s *sight) mayShow(a *applied, request policy.Request, before *operator.Resource) bool {
+func (s *sight) mayShow(a *applied, request policy.Request) bool {
 	if s.policies == nil {
 		return true
 	}
 	tenancy, known := s.tenancy[request.Instance]
 	if !s.judgesTenancy() || !known && !s.sees(resource.InstanceKind, "") {
+		before := a.recorded
 		ready := meta.FindStatusCondition(before.Status.Conditions, v1alpha1.ConditionReady)
 		allowed := ready != nil && ready.Reason != v1alpha1.ReasonNamespaceNotAllowed
 		return allowed && before.Status.ID != 0 && before.Status.ID == operator.Common(a.Kind, a.obj).Status.ID
@@ -177,9 +178,8 @@ func (s *sight) mayShow(a *applied, request policy.Request, before *operator.Res
 
 // preview turns what fails for want of sight into a note, and takes out the values that may not be shown.
 func (s *sight) preview(ctx context.Context, previewer *managed.Previewer, a *applied) preview.Preview {
-	before := operator.Common(a.Kind, a.obj)
 	result := previewer.Preview(ctx, a.Kind, a.obj)
-	if result.Asked != nil && !s.mayShow(a, *result.Asked, before) {
+	if result.Asked != nil && !s.mayShow(a, *result.Asked) {
 		result.Conceal()
 	}
 	for _, note := range a.unseen {

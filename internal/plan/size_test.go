@@ -29,8 +29,8 @@ var workloads = []workload{
 	{"migrate", `migrate: {cloneAddr: "https://source.example.com/a.git"}`, false, "create"},
 }
 
-// prepare returns a function that makes the plan.
-func (w workload) prepare(t testing.TB, repositories int) func() {
+// populate returns a server, and the manifests for it.
+func (w workload) populate(t testing.TB, repositories int) (*simulated.Server, string) {
 	server := simulated.New(bench.Token, bench.Password)
 	create := func(path, body string) {
 		req, reply := httptest.NewRequest(http.MethodPost, "/api/v1"+path, strings.NewReader(body)), httptest.NewRecorder()
@@ -48,15 +48,25 @@ func (w workload) prepare(t testing.TB, repositories int) func() {
 			create("/orgs/acme/repos", `{"name": "`+name+`"}`)
 		}
 	}
-	documents, err := manifest.Parse("a.yaml", []byte(text.String()))
+	return server, text.String()
+}
+
+func alone(server http.Handler) plan.Options {
+	return plan.Options{
+		Namespace: "a", QPS: 1e9, Progress: func(string, int, int) {},
+		Access: plan.Access{Instance: "default", URL: bench.URL, Token: bench.Token, Transport: inProcess(server)},
+	}
+}
+
+// prepare returns a function that makes the plan.
+func (w workload) prepare(t testing.TB, repositories int) func() {
+	server, text := w.populate(t, repositories)
+	documents, err := manifest.Parse("a.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return func() {
-		result, err := plan.Make(t.Context(), documents, plan.Options{
-			Namespace: "a", QPS: 1e9, Progress: func(string, int, int) {},
-			Access: plan.Access{Instance: "default", URL: bench.URL, Token: bench.Token, Transport: inProcess(server)},
-		})
+		result, err := plan.Make(t.Context(), documents, alone(server))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -81,6 +91,15 @@ func TestTheCostOfARepositoryDoesNotGrowWithTheirNumber(t *testing.T) {
 		if few, many := bytesForEach(100), bytesForEach(500); many > few*5/4 {
 			t.Errorf("%s: a repository takes %d bytes among 100, and %d among 500", w.name, few, many)
 		}
+	}
+}
+
+func TestOneChangedLineAmongTwentyThousandRepositories(t *testing.T) {
+	server, base := workload{spec: "private: false", exist: true}.populate(t, 20_000)
+	opts, sent := counting(against(t, alone(server), base))
+	got := planned(t, opts, strings.Replace(base, "private: false", "private: true", 1))
+	if t.Logf("it takes %d requests", len(*sent)); len(*sent) >= 20 || !strings.Contains(got, "private: false -> true\nskipped: 19999") {
+		t.Errorf("the requests are %q, and the plan is\n%s", *sent, got)
 	}
 }
 

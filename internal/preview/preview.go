@@ -2,7 +2,6 @@
 package preview
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -28,8 +27,12 @@ const (
 	ActionUnknown Action = "unknown"
 )
 
-// ErrHidden is for a read that the operator may make, and whoever runs the plan may not.
-var ErrHidden = errors.New("you may not read it")
+// A HiddenError is for a read that the operator may make, and whoever runs the plan may not.
+type HiddenError struct{ What string }
+
+func (e HiddenError) Error() string {
+	return "the comparison needs " + e.What + ", which you may not read"
+}
 
 // A Preview is what a reconcile would do on the server.
 type Preview struct {
@@ -54,6 +57,8 @@ type Preview struct {
 
 	// Asked is all that the resource needed of the policies. It is nil if the server was not read.
 	Asked *policy.Request `json:"-"`
+	// Grants says what access an object gives whose outcome is unknown, if any.
+	Grants string `json:"-"`
 }
 
 // A Note is something to know that is no difference from the server.

@@ -3,7 +3,9 @@ package testenv
 import (
 	"crypto/sha256"
 	"errors"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,16 @@ func (k GPGKey) Public() string {
 	var text strings.Builder
 	out, err := armor.Encode(&text, openpgp.PublicKeyType, nil)
 	utilruntime.Must(err)
-	utilruntime.Must(errors.Join(k.entity().Serialize(out), out.Close()))
+	// Entity.Serialize takes the addresses in any order.
+	entity := k.entity()
+	err = entity.PrimaryKey.Serialize(out)
+	for _, name := range slices.Sorted(maps.Keys(entity.Identities)) {
+		err = errors.Join(err, entity.Identities[name].UserId.Serialize(out), entity.Identities[name].SelfSignature.Serialize(out))
+	}
+	for _, subkey := range entity.Subkeys {
+		err = errors.Join(err, subkey.PublicKey.Serialize(out), subkey.Sig.Serialize(out))
+	}
+	utilruntime.Must(errors.Join(err, out.Close()))
 	return text.String() + "\n"
 }
 

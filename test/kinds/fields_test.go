@@ -115,7 +115,7 @@ func (x *trial) takeSteps(baseline effect, value, other string) map[step]error {
 		sent:   cmp.Or(f.gained(baseline.sent, x.creation.sent, word), x.contradicts(word)),
 		stored: cmp.Or(x.creation.err, f.gained(baseline.shown, x.creation.shown, word)),
 	}
-	results[imported], results[adopted] = x.importAndAdopt(word)
+	results[imported], results[adopted] = x.importAndAdopt(word, false)
 	if f.immutable {
 		results[compared], results[editSent], results[editStored], results[restored] = errImmutable, errImmutable, errImmutable, errImmutable
 		return results
@@ -126,6 +126,12 @@ func (x *trial) takeSteps(baseline effect, value, other string) map[step]error {
 	results[compared] = x.observe(other)
 
 	away := x.edit(other)
+	if results[imported] == nil && results[adopted] == nil && away.err == nil && f.steers == nil {
+		// That value is as a rule the default, which only a strict import gives.
+		if err := errors.Join(x.importAndAdopt(f.word(other), true)); err != nil {
+			results[imported] = fmt.Errorf("with --strict: %w", err)
+		}
+	}
 	back := x.edit(value)
 	results[editSent] = cmp.Or(away.err, back.err, f.gained(away.sent, back.sent, word))
 	results[editStored] = cmp.Or(away.err, back.err, f.gained(away.shown, back.shown, word))

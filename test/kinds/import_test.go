@@ -26,12 +26,12 @@ func (d direct) RoundTrip(req *http.Request) (*http.Response, error) {
 	return reply.Result(), nil
 }
 
-func (x *trial) importAll() []*importer.File {
+func (x *trial) importAll(strict bool) []*importer.File {
 	x.Helper()
 	result, err := importer.Import(x.Context(), &forgejo.Client{
 		URL: bench.URL, Transport: direct{x.Server}, UserAgent: func() string { return "test" },
 		Token: func(context.Context, string) (string, error) { return bench.Token, nil },
-	}, importer.Options{Instance: "default", Namespace: namespace, Members: true, Webhooks: true, Progress: func(string, int, int) {}})
+	}, importer.Options{Instance: "default", Namespace: namespace, Members: true, Webhooks: true, Strict: strict, Progress: func(string, int, int) {}})
 	x.Check(err)
 	return result.Files
 }
@@ -52,9 +52,9 @@ func (x *trial) anotherCluster() *trial {
 var errNotImported = errors.New("the importer makes no resource for the object; teach internal/importer its kind")
 
 // importAndAdopt imports the whole server, and applies the manifests in another cluster.
-func (x *trial) importAndAdopt(word string) (importErr, adoptErr error) {
+func (x *trial) importAndAdopt(word string, strict bool) (importErr, adoptErr error) {
 	x.Helper()
-	files := x.importAll()
+	files := x.importAll(strict)
 	var objects []client.Object
 	for _, file := range files {
 		objects = append(objects, file.Objects...)

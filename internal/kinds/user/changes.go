@@ -3,6 +3,7 @@ package user
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -13,6 +14,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/marker"
+	"github.com/forgefleet/forgefleet/internal/preview"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
@@ -40,6 +42,9 @@ func (o *object) Compare(ctx context.Context) (managed.Changes, error) {
 	}
 	if _, restrictions := c.restrictions(); restrictions.Differs() && isAboutPassword(c.secretsErr) {
 		return c, nil
+	}
+	if _, hidden := errors.AsType[preview.HiddenError](c.secretsErr); hidden && c.Items().Differs() {
+		return c, nil // A plan shows what it can see.
 	}
 	return c, c.secretsErr
 }

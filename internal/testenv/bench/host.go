@@ -29,6 +29,8 @@ type replica struct {
 	kinds []*cache
 	// failed has the resources that a fleet would retry after a back-off.
 	failed map[string]bool
+	// askedAgain means that the last reconcile has returned a time for the next.
+	askedAgain bool
 	// detached are the long operations that have yet to run.
 	detached []func()
 	// slow, if set, gets them instead, by their resources.
@@ -256,10 +258,12 @@ func (b *Bench) reconcile(ctx context.Context, resource client.Object) error {
 	b.current = nameOf(obj)
 	defer func() { b.current = "" }()
 	b.Tracef("%s", b.current)
+	delete(h.failed, b.current) // It may wake itself.
 	result, err := kind.Reconciler.Reconcile(ctx, obj)
 	b.traceResult(obj, result, err)
 	b.traceQueue(kind, obj)
-	h.failed[b.current] = err != nil && !errors.Is(err, ctrl.TerminalError(nil)) || result.RequeueAfter > 0
+	h.askedAgain = result.RequeueAfter > 0
+	h.failed[b.current] = h.failed[b.current] || err != nil && !errors.Is(err, ctrl.TerminalError(nil)) || h.askedAgain
 	for ; len(h.detached) > 0; h.detached = h.detached[1:] {
 		h.detached[0]()
 		b.traceQueue(kind, obj)

@@ -55,7 +55,7 @@ func (b *Bench) Period() {
 		for !b.Gone(j.obj) {
 			err := b.reconcile(context.WithValue(b.context(), onSchedule{}, j.check), j.obj)
 			// A named check that asks to be repeated is unfinished.
-			if err != nil || j.check.Name == "" || !b.host.failed[nameOf(j.obj)] {
+			if err != nil || j.check.Name == "" || !b.host.askedAgain {
 				break
 			}
 		}
