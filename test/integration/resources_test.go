@@ -116,7 +116,7 @@ func (x *tenant) listed(path string) []json.RawMessage {
 func (x *tenant) names(path, field string, want ...string) {
 	x.Helper()
 	var objects []json.RawMessage
-	if strings.HasSuffix(path, "_protections") || strings.HasPrefix(path, "/repos/") && strings.HasSuffix(path, "/teams") {
+	if strings.HasSuffix(path, "_protections") || strings.Contains(path, "/issues/") || strings.HasPrefix(path, "/repos/") && strings.HasSuffix(path, "/teams") {
 		check(x.T, gitea.Call(x.Context(), "GET", x.expand(path), "", &objects))
 	} else {
 		objects = x.listed(path)

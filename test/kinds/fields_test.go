@@ -126,7 +126,8 @@ func (x *trial) takeSteps(baseline effect, value, other string) map[step]error {
 	results[compared] = x.observe(other)
 
 	away := x.edit(other)
-	if results[imported] == nil && results[adopted] == nil && away.err == nil && f.steers == nil {
+	// A team's level is imported as its units, and a unit that is left out gives no access.
+	if isLevel := f.path[0] == "permission" || f.path[0] == "units"; cmp.Or(results[imported], results[adopted], away.err) == nil && f.steers == nil && !isLevel {
 		// That value is as a rule the default, which only a strict import gives.
 		if err := errors.Join(x.importAndAdopt(f.word(other), true)); err != nil {
 			results[imported] = fmt.Errorf("with --strict: %w", err)
