@@ -13,7 +13,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:validation:XValidation:rule="!has(self.internalTracker) || !has(self.externalTracker)",fieldPath=".externalTracker",message="set at most one of internalTracker and externalTracker"
 // +kubebuilder:validation:XValidation:rule="!has(self.internalTracker) && !has(self.externalTracker) || !has(self.hasIssues) || self.hasIssues",fieldPath=".hasIssues",message="must not be false while there is internalTracker or externalTracker"
 // +kubebuilder:validation:XValidation:rule="!has(self.externalWiki) && !has(self.globallyEditableWiki) || !has(self.hasWiki) || self.hasWiki",fieldPath=".hasWiki",message="must not be false while there is externalWiki or globallyEditableWiki"
-// +kubebuilder:validation:XValidation:rule="!has(self.globallyEditableWiki) || !has(self.externalWiki) || self.externalWiki.url == ''",fieldPath=".globallyEditableWiki",message="is for the built-in wiki; remove it, or externalWiki"
+// +kubebuilder:validation:XValidation:rule="!has(self.globallyEditableWiki) || !has(self.externalWiki) || size(self.externalWiki.url) == 0",fieldPath=".globallyEditableWiki",message="is for the built-in wiki; remove it, or externalWiki"
 type ForgejoRepositorySpec struct {
 	ManagedSpec `json:",inline"`
 

@@ -103,11 +103,18 @@ func (d *demo) applyExamples(ctx context.Context) error {
 	}
 	fmt.Printf("==> Every example is Ready, after %d writes and %.1fs\n", len(d.journal.printed), time.Since(began).Seconds())
 	created, err := d.cluster.Kubectl(ctx, nil, "get", kinds, "-A", "-o",
-		`jsonpath={range .items[?(@.status.origin=="Created")]}{.kind} {.metadata.namespace}/{.metadata.name}{"\n"}{end}`)
+		`jsonpath={range .items[?(@.status.origin=="Created")]}{.kind} {.metadata.namespace}/{.metadata.name} {.status.credential}{"\n"}{end}`)
 	if err != nil {
 		return err
 	}
-	return checkRecords(d.journal.printed, strings.FieldsFunc(created, func(r rune) bool { return r == '\n' }))
+	var written []string
+	for line := range strings.Lines(created) {
+		// A registration token is only read.
+		if words := strings.Fields(line); len(words) >= 2 && !slices.Contains(words, "RegistrationToken") {
+			written = append(written, words[0]+" "+words[1])
+		}
+	}
+	return checkRecords(d.journal.printed, written)
 }
 
 func (d *demo) startCluster(ctx context.Context) (err error) {

@@ -16,7 +16,7 @@ import (
 const (
 	Webhook    v1alpha1.AttachedKind = "ForgejoWebhook"
 	DeployKey  v1alpha1.AttachedKind = "ForgejoDeployKey"
-	Secret     v1alpha1.AttachedKind = "ForgejoActionsSecret" //nolint:gosec // It is a kind.
+	Secret     v1alpha1.AttachedKind = "ForgejoActionsSecret"
 	Variable   v1alpha1.AttachedKind = "ForgejoActionsVariable"
 	PushMirror v1alpha1.AttachedKind = "ForgejoPushMirror"
 )

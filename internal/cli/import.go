@@ -269,5 +269,6 @@ func (c *importCommand) print(out *lines, r importReport) {
 	}
 	out.addBlank()
 	out.addf("The server does not show passwords, client secrets, webhooks' signing secrets, mirrors' credentials, or the settings that")
-	out.addf("it only takes. Files are read only if --file names them. All of these stay as they are.")
+	out.addf("it only takes. Users' own Actions secrets and the default webhooks are not listed, and files only if --file names them.")
+	out.addf("All of these stay as they are.")
 }

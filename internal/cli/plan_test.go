@@ -37,7 +37,7 @@ func outsideFences(document string) (outside string) {
 	for line := range strings.Lines(document) {
 		switch bare := strings.TrimSpace(line); {
 		case fence == "" && strings.HasPrefix(line, "```"):
-			fence = strings.TrimRight(bare, "difftext")
+			fence = backticks.FindString(bare)
 		case fence == "":
 			outside += line
 		case strings.HasPrefix(bare, fence) && strings.Trim(bare, "`") == "":

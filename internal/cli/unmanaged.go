@@ -11,6 +11,8 @@ type unmanagedReport struct {
 	Objects []importer.Unmanaged `json:"objects"`
 	// Unlisted are the lists that the server did not show, which may hold more.
 	Unlisted []importer.Omission `json:"unlisted"`
+	// WithoutKind are the objects for which no resource could stand.
+	WithoutKind []importer.Omission `json:"withoutKind"`
 }
 
 func newUnmanaged() *cobra.Command {
@@ -32,7 +34,9 @@ The exit code is 0 if there are none, 2 if there are, and 1 for a failure.`,
 			if err != nil {
 				return err
 			}
-			r := unmanagedReport{append([]importer.Unmanaged{}, result.Unmanaged...), append([]importer.Omission{}, result.Unlisted...)}
+			r := unmanagedReport{
+				append([]importer.Unmanaged{}, result.Unmanaged...), append([]importer.Omission{}, result.Unlisted...), append([]importer.Omission{}, result.WithoutKind...),
+			}
 			if err := write(cmd.OutOrStdout(), c.output, r, printUnmanaged); err != nil || len(r.Objects) == 0 {
 				return err
 			}
@@ -56,8 +60,11 @@ func printUnmanaged(out *lines, r unmanagedReport) {
 	for _, o := range r.Unlisted {
 		out.addf("Note: %s was not checked: %s.", describeOmitted(o), o.Reason)
 	}
+	for _, o := range r.WithoutKind {
+		out.addf("Note: %s cannot have a resource: %s.", o.Object, o.Reason)
+	}
 	if len(r.Objects) == 0 {
-		out.addf("Every object has a resource.")
+		out.addf("Every object that can have a resource has one.")
 		return
 	}
 	out.addBlank()

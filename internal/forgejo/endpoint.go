@@ -105,16 +105,17 @@ func expand(pattern string, args []string) (string, error) {
 	for i, at := range placeholder.FindAllStringIndex(pattern, -1) {
 		path.WriteString(pattern[done:at[0]])
 		arg := args[i]
-		if strings.Contains(pattern[:at[0]], "?") {
+		switch err := checkSegment(arg); {
+		case strings.Contains(pattern[:at[0]], "?"):
 			path.WriteString(url.QueryEscape(arg))
-		} else if err := checkSegment(arg); err != nil {
+		case err != nil:
 			return "", err
-		} else if pattern[at[0]:at[1]] == "{branch}" {
+		case pattern[at[0]:at[1]] == "{branch}":
 			// It ends its route, which takes any number of segments there.
 			path.WriteString(strings.ReplaceAll(url.PathEscape(arg), "%2F", "/"))
-		} else if strings.Contains(arg, "/") && !strings.HasSuffix(pattern[:at[0]], "/branch_protections/") {
+		case strings.Contains(arg, "/") && !strings.HasSuffix(pattern[:at[0]], "/branch_protections/"):
 			return "", &NameError{Name: arg}
-		} else {
+		default:
 			path.WriteString(url.PathEscape(arg))
 		}
 		done = at[1]

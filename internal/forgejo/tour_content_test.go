@@ -23,21 +23,21 @@ func tourLabels(s *transcript, c *forgejo.Client, parent forgejo.Scope) {
 
 func tourFiles(s *transcript, c *forgejo.Client, self string) {
 	ctx, repo := s.Context(), forgejo.Scope{Owner: "guild", Repository: "files"}
-	commit := func(to forgejo.Commit, path, over, content string) error {
+	commit := func(to forgejo.Commit, over, content string) error {
 		to.Message = "text"
-		return forgejo.CommitFiles(repo, to, []forgejo.FileEdit{{Path: path, File: forgejo.File{SHA: over, Content: []byte(content)}}}).Do(ctx, c)
+		return forgejo.CommitFiles(repo, to, []forgejo.FileEdit{{Path: "first", File: forgejo.File{SHA: over, Content: []byte(content)}}}).Do(ctx, c)
 	}
 	s.did(errorOf(forgejo.CreateRepository("guild", forgejo.NewRepository{Name: "files"}).Send(ctx, c)))
-	s.did(commit(forgejo.Commit{Branch: "main"}, "first", "", "one"))
-	s.refused(commit(forgejo.Commit{Branch: "main"}, "first", "", "two"))
+	s.did(commit(forgejo.Commit{Branch: "main"}, "", "one"))
+	s.refused(commit(forgejo.Commit{Branch: "main"}, "", "two"))
 	s.did(forgejo.CreateBranchProtection("guild", "files", forgejo.BranchProtection{RuleName: "main"}).Do(ctx, c))
 	branch, err := c.KnownBranch(ctx, repo, "main")
 	s.got(branch, err)
 	top, err := c.Folder(ctx, repo, branch.Commit.ID)
 	s.got(top, err)
-	s.refused(commit(forgejo.Commit{Branch: "main"}, "first", top[0].SHA, "two"))
-	s.did(commit(forgejo.Commit{Branch: "main", NewBranch: "a/b"}, "first", top[0].SHA, "two"))
-	s.refused(commit(forgejo.Commit{Branch: "a/b"}, "first", top[0].SHA, "three"))
+	s.refused(commit(forgejo.Commit{Branch: "main"}, top[0].SHA, "two"))
+	s.did(commit(forgejo.Commit{Branch: "main", NewBranch: "a/b"}, top[0].SHA, "two"))
+	s.refused(commit(forgejo.Commit{Branch: "a/b"}, top[0].SHA, "three"))
 
 	request := forgejo.NewPullRequest{Head: "a/b", Base: "main", Title: "text"}
 	pull, err := forgejo.OpenPullRequest(repo, request).Send(ctx, c)

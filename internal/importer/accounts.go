@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,12 @@ const (
 
 func (m *importer) addUser(has *user) {
 	o := object{kind: resource.User.Name, name: "user " + has.Login, id: has.ID, created: has.Created}
+	for _, hook := range has.hooks {
+		m.omitWithoutKind(fmt.Sprint("webhook ", has.Login, "/hooks/", hook.ID), "a ForgejoWebhook is for a repository or an organization")
+	}
+	for _, variable := range has.variables {
+		m.omitWithoutKind("Actions variable "+has.Login+"/"+variable.Name, "a ForgejoActionsVariable is for a repository or an organization")
+	}
 	if strings.EqualFold(has.Login, m.OperatorAccount) {
 		if !m.Observe && m.Existing.find(o) == nil {
 			m.omit(o.name, "", "no resource may manage the operator's own account; if the operator has another, name that with --operator-account")

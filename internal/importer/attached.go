@@ -126,7 +126,7 @@ func (m *importer) leaveOutRunners(parent string, runners []forgejo.Runner) {
 		if m.server.version.Has(forgejo.RunnerRegistration) {
 			m.leaveOut(o, "the server does not show its token")
 		} else {
-			m.omit(o.name, "", "it has registered itself, and on this server a ForgejoRunner only gives the token for that")
+			m.omitWithoutKind(o.name, "it has registered itself, and on this server a ForgejoRunner only gives the token for that")
 		}
 	}
 }

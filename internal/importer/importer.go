@@ -87,6 +87,8 @@ type Result struct {
 	// Unmanaged has each object that is imported or left out. Unlisted are the lists that the server did not show.
 	Unmanaged []Unmanaged
 	Unlisted  []Omission
+	// WithoutKind are the omissions for which no resource could stand.
+	WithoutKind []Omission
 	// Admins are the site admins whose repositories the resources would adopt, which takes actAsAdmins.
 	Admins []string
 }
@@ -149,7 +151,15 @@ func convert(s *server, opts Options, unshareable map[string]bool) *importer {
 		m.addOwner(o)
 	}
 	m.leaveOutRunners(forgejo.WholeServer.String(), s.runners)
+	for _, hook := range s.hooks {
+		m.omitWithoutKind(fmt.Sprint("system webhook ", hook.ID), "a ForgejoWebhook is for a repository or an organization")
+	}
 	return m
+}
+
+func (m *importer) omitWithoutKind(object, reason string) {
+	m.omit(object, "", reason)
+	m.result.WithoutKind = append(m.result.WithoutKind, Omission{Object: object, Reason: reason})
 }
 
 func (m *importer) omit(object, field, reason string) {

@@ -167,6 +167,7 @@ func (s *server) listRunners(ctx context.Context, api *forgejo.Client, in forgej
 func (s *server) readGlobal(ctx context.Context, api *forgejo.Client) error {
 	r := &reading{server: s, object: "the server"}
 	into(r, &s.runners, "runners", func() ([]forgejo.Runner, error) { return s.listRunners(ctx, api, forgejo.WholeServer) })
+	into(r, &s.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.SystemHooks(ctx) })
 	return r.err
 }
 
@@ -175,6 +176,8 @@ func (s *server) readUser(ctx context.Context, api *forgejo.Client, u *user) err
 	into(r, &u.keys, "keys", func() ([]forgejo.Key, error) { return api.UserKeys(ctx, u.Login) })
 	into(r, &u.gpgKeys, "GPG keys", func() ([]forgejo.GPGKey, error) { return api.GPGKeys(ctx, u.Login) })
 	into(r, &u.applications, "OAuth2 applications", func() ([]forgejo.Application, error) { return api.Applications(ctx, u.Login) })
+	into(r, &u.hooks, "webhooks", func() ([]forgejo.Hook, error) { return api.UserHooks(ctx, u.Login) })
+	into(r, &u.variables, "Actions variables", func() ([]forgejo.ActionsVariable, error) { return api.UserVariables(ctx, u.Login) })
 	if s.version.Has(forgejo.AdminTokenRoutes) {
 		into(r, &u.tokens, "tokens", func() ([]forgejo.Token, error) { return api.TokensAsAdmin(ctx, u.Login) })
 	}

@@ -32,8 +32,9 @@ type server struct {
 	version forgejo.Version
 	users   []*user
 	owners  []*owner
-	// runners are those of the whole server.
+	// runners and hooks are those of the whole server.
 	runners []forgejo.Runner
+	hooks   []forgejo.Hook
 
 	mu        sync.Mutex // guards the fields below
 	omissions []Omission
@@ -61,6 +62,8 @@ type user struct {
 	keys         []forgejo.Key
 	gpgKeys      []forgejo.GPGKey
 	tokens       []forgejo.Token
+	hooks        []forgejo.Hook
+	variables    []forgejo.ActionsVariable
 	applications []forgejo.Application
 }
 

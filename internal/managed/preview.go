@@ -22,10 +22,12 @@ import (
 // host must answer that write with [forgejo.ErrReadOnly], and must drop the writes of a status.
 type Previewer struct {
 	Engine *Engine
+	// Doubts reports whether a problem with this reason says more about the rights of whoever previews than about the operator's.
+	Doubts func(reason string) bool
 
 	// planned has the resources that would create an object, by the object.
 	planned map[string]client.Object
-	// unidentified names the credentials of assumed resources, which only their statuses could tell from others.
+	// unidentified names the objects of assumed resources that were not found, and may exist all the same.
 	unidentified map[client.Object]string
 	// lastID is for the objects that would be created, whose ids count down from -1.
 	lastID int64
@@ -48,6 +50,7 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 	}
 
 	result := preview.Preview{Object: f.previewedObject(), Adopts: !owned && f.Status.Origin == v1alpha1.OriginAdopted, Differences: f.found.Differences()}
+	result.Grants = f.declared.Grants
 	wouldWrite := errors.Is(err, forgejo.ErrReadOnly) || problem.HasReason(err, v1alpha1.ReasonMigrationQueued) ||
 		f.found.Differs() && (err == nil || problem.HasReason(err, v1alpha1.ReasonDependencyNotReady) && f.listsPlanned())
 	if wouldWrite && f.task == taskCreate {
@@ -67,7 +70,6 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 	switch cause := problem.Of(err); {
 	case isHidden:
 		result.GiveUp(hidden.Error())
-		result.Grants = f.declared.Grants
 	case wouldWrite && f.task == taskCreate:
 		result.Action = preview.ActionCreate
 		if grants := f.declared.Grants; grants != "" && (!f.declared.livesInParent() || f.wantedParent().ID >= 0) {

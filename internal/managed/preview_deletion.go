@@ -35,6 +35,8 @@ func (p *Previewer) PreviewDeletion(ctx context.Context, kindName string, obj cl
 	case f.heir != nil:
 		result.HandedTo = f.kind.nameOf(f.heir)
 		return result, f.heir
+	case f.setAside != nil && p.Doubts(f.setAside.Reason):
+		result.Notef("", "this could not be confirmed with your rights")
 	case f.setAside != nil:
 		result.Notef("", "deletionPolicy %s is not carried out: %s", f.wantedDeletionPolicy(), f.setAside.Message)
 		return result, nil
@@ -66,7 +68,9 @@ func (p *Previewer) AssumeApplied(ctx context.Context, kindName string, obj clie
 	if m.Spec.AdoptionPolicy = given; found.Adopts && given != v1alpha1.AdoptIfExists {
 		m.Status.Origin = v1alpha1.OriginCreated
 	}
-	if found.Action == preview.ActionCreate && m.Credential != nil && p.Engine.kindNamed(kindName).immutable {
+	// Only its status could tell a generated credential from others.
+	generated := m.Credential != nil && p.Engine.kindNamed(kindName).immutable
+	if !found.Adopts && (generated || p.Doubts(v1alpha1.ReasonNotFound) || p.Doubts(found.Reason)) {
 		if p.unidentified == nil {
 			p.unidentified = map[client.Object]string{}
 		}

@@ -102,6 +102,7 @@ func TestRisks(t *testing.T) {
 
 		removing := strings.Replace(base, "private: true", "private: true, exclusivePolicy: Remove", 1)
 		install(b, removing)
+		s.plan("Another kind is exclusive", against(b.T, options(b), removing), strings.Replace(removing, "exclusive: [", "exclusive: [ForgejoWebhook, ", 1))
 		s.plan("An orphan is then undeclared", against(b.T, options(b), removing+region), removing)
 		s.plan("A policy allows more", against(b.T, options(b), ""),
 			manifests(resource{"NamespacePolicy", "more", "rules: [{effect: Allow, namespaces: {names: [b]}, instances: ['*'], kinds: ['*']}]"}))

@@ -145,7 +145,7 @@ func (p *planner) open(ctx context.Context, wanted []*applied) error {
 	if err != nil {
 		return err
 	}
-	p.instances, p.previewer.Engine = controllers.Instances, controllers.Engine
+	p.instances, p.previewer = controllers.Instances, managed.Previewer{Engine: controllers.Engine, Doubts: p.sight.doubts}
 	return p.load(ctx, wanted)
 }
 

@@ -34,13 +34,15 @@ func managedKinds() []string {
 type run struct {
 	*planner
 	// resources are in that order, with each kind's deletions after the rest of it.
-	resources []*applied
-	byKey     map[string]*applied
+	resources    []*applied
+	byKey        map[string]*applied
+	hasDeletions bool
 }
 
 func (p *planner) previewAll(ctx context.Context, resources []*applied) error {
 	r := &run{planner: p, resources: resources, byKey: map[string]*applied{}}
 	for _, a := range resources {
+		r.hasDeletions = r.hasDeletions || a.deleted
 		if r.byKey[a.key()] = a; len(p.sight.only) > 0 {
 			a.recorded = operator.Common(a.Kind, a.obj)
 		}
@@ -84,6 +86,10 @@ func (r *run) isAffected(a *applied) bool {
 		return true
 	}
 	if a.outlook != "" && a.outlook != r.previewer.Outlook(a.Kind, a.obj) {
+		return true
+	}
+	// A plan that cannot see everything assumes an instance, which changes every outlook.
+	if len(r.sight.only) > 0 && r.hasDeletions && slices.ContainsFunc(r.previewer.Needs(a.Kind, a.obj), func(need string) bool { return r.byKey[need] != nil && r.byKey[need].deleted }) {
 		return true
 	}
 	if len(r.changedSecrets) == 0 {
@@ -139,10 +145,7 @@ func (r *run) preview(ctx context.Context, a *applied) error {
 	case preview.ActionCreate:
 		result.Differences = specDifferences(nil, a.obj)
 	case preview.ActionUnknown:
-		result.Differences = specDifferences(a.before(), a.given)
-		if result.Grants != "" && len(result.Differences) > 0 {
-			result.Notef(diff.WidensAccess, "it is new or changed, and %s", result.Grants)
-		}
+		judgeBySpec(&result, a)
 	}
 	result.Adopts = result.Adopts || a.preview != nil && a.preview.Adopts
 	if a.preview = &result; result.Action != preview.ActionFail || ctx.Err() != nil {
@@ -202,6 +205,9 @@ func (r *run) previewExclusive(ctx context.Context) error {
 		}
 		if err := r.preview(ctx, a); err != nil {
 			return err
+		}
+		if a.preview.Action == preview.ActionUnknown && lostChild[a.key()] && steeringOf(a.obj).ExclusivePolicy == v1alpha1.ExclusiveRemove {
+			a.preview.Notef(diff.DestroysData, "something in it loses its resource, and is deleted if its kind is exclusive")
 		}
 	}
 	return nil

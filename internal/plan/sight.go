@@ -190,18 +190,15 @@ func (s *sight) preview(ctx context.Context, previewer *managed.Previewer, a *ap
 		return preview.Preview{Action: preview.ActionRefuse, Object: result.Object, Reason: v1alpha1.ReasonNamespaceNotAllowed, Message: a.denied}
 	case !s.sees(a.Kind, a.obj.GetNamespace()):
 		result.GiveUp("you may not list this kind in the namespace")
-	case s.cannotJudge(result):
+	case result.Action != preview.ActionCreate && result.Action != preview.ActionChange && s.doubts(result.Reason):
 		result.GiveUp(result.Message)
 	}
 	return result
 }
 
-// cannotJudge reports whether an outcome says more about the plan's rights than about the operator's.
-func (s *sight) cannotJudge(result preview.Preview) bool {
-	if result.Action == preview.ActionCreate || result.Action == preview.ActionChange {
-		return false
-	}
-	switch result.Reason {
+// doubts reports whether a problem says more about the plan's rights than about the operator's.
+func (s *sight) doubts(reason string) bool {
+	switch reason {
 	case v1alpha1.ReasonNamespaceNotAllowed:
 		return !s.judgesTenancy()
 	case v1alpha1.ReasonForbidden:

@@ -1,9 +1,11 @@
 package plan_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -101,6 +103,48 @@ func TestValuesAreShownOnlyWhereThePresentPoliciesAllow(t *testing.T) {
 					}
 				}
 			}
+		}
+	})
+}
+
+// asReader has a token that is no site admin's. It sees no repository called hidden, and none of the lists that a repository's admins do.
+func asReader(b *bench.Bench) plan.Options {
+	opts := asTenant(b)
+	server := opts.Access.Transport
+	opts.Access.Transport = roundTripper(func(req *http.Request) (*http.Response, error) {
+		resp, err := server.RoundTrip(req)
+		body, _ := io.ReadAll(resp.Body)
+		switch path := req.URL.Path; {
+		case strings.HasSuffix(path, "_protections"), strings.HasSuffix(path, "/keys"), strings.HasSuffix(path, "/variables"):
+			resp.StatusCode, body = http.StatusForbidden, []byte(bench.APIError("only for admins"))
+		case bytes.Contains(body, []byte(`"name":"hidden"`)):
+			resp.StatusCode, body = http.StatusNotFound, []byte(bench.APIError("not found"))
+		}
+		resp.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte(`"is_admin":true`), []byte(`"is_admin":false`))))
+		return resp, err
+	})
+	return opts
+}
+
+func TestWhatAReaderCannotSeeHidesNoRisk(t *testing.T) {
+	bench.Run(t, func(b *bench.Bench) {
+		s := newTranscript(b.T)
+		web := resource{"Repository", "web", inAcme + ", description: Old, private: true, branchProtections: [{ruleName: main}], exclusive: [ForgejoActionsVariable], exclusivePolicy: Remove"}
+		hidden := resource{"Repository", "hidden", inAcme + ", deletionPolicy: Delete"}
+		key, region := resource{"DeployKey", "ci", "repositoryRef: {name: web}, readOnly: true"}, resource{"ActionsVariable", "region", "repositoryRef: {name: web}, value: north, deletionPolicy: Orphan"}
+		base := manifests(acme, web, hidden, key, region)
+		install(b, base)
+		for _, c := range [][3]string{
+			{"A description changes", "description: Old", "description: New"},
+			{"It is made public, and loses its protection", "private: true, branchProtections: [{ruleName: main}]", "private: false, branchProtections: []"},
+			{"A key may write", "readOnly: true", "readOnly: false"},
+			{"There is a new key", manifests(key), manifests(key, resource{"DeployKey", "new", "repositoryRef: {name: web}"})},
+			{"A repository that it cannot see is dropped", manifests(hidden), ""},
+			{"What is exclusive is orphaned", manifests(region), ""},
+			{"The organization is dropped", manifests(acme), ""},
+			{"A manifest is copied", manifests(web), manifests(web, resource{"Repository", "copy", inAcme + ", name: web"})},
+		} {
+			s.plan(c[0], against(b.T, asReader(b), base), strings.Replace(base, c[1], c[2], 1))
 		}
 	})
 }

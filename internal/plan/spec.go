@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
@@ -122,8 +123,12 @@ func (p *planner) noteSpec(a *applied) {
 	if exists := before != nil || result.Adopts; exists && is.DeletionPolicy == v1alpha1.DeletionDelete && was.DeletionPolicy != v1alpha1.DeletionDelete {
 		result.Notef(diff.DestroysData, "deletionPolicy is turned to Delete: from now on, deleting the resource deletes its object")
 	}
-	if is.ExclusivePolicy == v1alpha1.ExclusiveRemove && was.ExclusivePolicy != v1alpha1.ExclusiveRemove && result.Action != preview.ActionCreate {
+	switch {
+	case is.ExclusivePolicy != v1alpha1.ExclusiveRemove || result.Action == preview.ActionCreate:
+	case was.ExclusivePolicy != v1alpha1.ExclusiveRemove:
 		result.Notef(diff.DestroysData, "exclusivePolicy is turned to Remove: from now on, what no resource declares there is deleted")
+	case !diff.Includes(diff.Strings(ptr.Deref(was.Exclusive, nil)), diff.Strings(ptr.Deref(is.Exclusive, nil))):
+		result.Notef(diff.DestroysData, "more kinds are exclusive: from now on, what no resource declares of those is deleted")
 	}
 	for _, path := range a.NullLists() {
 		result.Notef("", "%s is null, which leaves it unmanaged; write [] to have none", path)

@@ -23,7 +23,8 @@ const (
 	ActionFail Action = "fail"
 	// ActionDelete means that the resource is deleted. Its DeletionPolicy says what becomes of the object.
 	ActionDelete Action = "delete"
-	// ActionUnknown means that whoever runs the plan lacks a right that the comparison needs. Any differences are those of the spec.
+	// ActionUnknown means that whoever runs the plan lacks a right that the comparison needs. Any differences are those of the spec, and
+	// have a risk unless they are harmless whatever the server has.
 	ActionUnknown Action = "unknown"
 )
 
@@ -57,7 +58,7 @@ type Preview struct {
 
 	// Asked is all that the resource needed of the policies. It is nil if the server was not read.
 	Asked *policy.Request `json:"-"`
-	// Grants says what access an object gives whose outcome is unknown, if any.
+	// Grants says what access such an object gives, if any.
 	Grants string `json:"-"`
 }
 
@@ -75,7 +76,7 @@ func (p *Preview) Notef(risk diff.Risk, format string, args ...any) {
 // Conceal takes out all that tells of the server's values.
 func (p *Preview) Conceal() {
 	const why = "the server's values are not shown, because the cluster's present policies are not seen to allow the namespace this object"
-	if p.Action == ActionCreate || len(p.Differences) == 0 && p.Message == "" {
+	if p.Action == ActionCreate || len(p.Differences) == 0 && (p.Message == "" || p.Reason == v1alpha1.ReasonAlreadyExists) {
 		return
 	}
 	for i := range p.Differences {
@@ -90,6 +91,6 @@ func (p *Preview) Conceal() {
 
 // GiveUp makes the outcome unknown.
 func (p *Preview) GiveUp(why string) {
-	*p = Preview{Action: ActionUnknown, Object: p.Object}
+	*p = Preview{Action: ActionUnknown, Object: p.Object, Grants: p.Grants}
 	p.Notef("", "%s", why)
 }

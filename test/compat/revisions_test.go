@@ -27,7 +27,7 @@ var aboutNewFields = []string{
 	"rule=!has(self.repositories) || self.scopes.all(scope, scope.endsWith(':repository') || scope.endsWith(':issue'))",
 	"rule=!has(self.exclusive) || !self.exclusive.exists(kind, kind in ['ForgejoDeployKey', 'ForgejoPushMirror'])",
 	"rule=!has(self.externalWiki) && !has(self.globallyEditableWiki) || !has(self.hasWiki) || self.hasWiki",
-	"rule=!has(self.globallyEditableWiki) || !has(self.externalWiki) || self.externalWiki.url == ''",
+	"rule=!has(self.globallyEditableWiki) || !has(self.externalWiki) || size(self.externalWiki.url) == 0",
 	"rule=!has(self.hasPullRequests) || self.hasPullRequests || !(has(self.allowManualMerge) || has(self.autodetectManualMerge) || " +
 		"has(self.defaultUpdateStyle) || has(self.fileDelivery) && self.fileDelivery == 'PullRequest')",
 	"rule=!has(self.internalTracker) && !has(self.externalTracker) || !has(self.hasIssues) || self.hasIssues",

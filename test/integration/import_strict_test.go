@@ -54,6 +54,10 @@ func (s livedIn) furnish() {
 	s.call("POST /admin/users/Alice_B/keys", "title: laptop, key: '"+newPublicKey(s.T)+"'")
 	s.call("POST /user/gpg_keys?sudo=Alice_B", fmt.Sprintf("armored_public_key: %q", testenv.GPGKey{Email: "a@example.test"}.Public()))
 	s.call("POST /user/applications/oauth2?sudo=acme", "name: Dashboard, redirect_uris: ['https://app.example.test/']")
+	const hook = "type: gitea, events: [release], config: {url: 'http://127.0.0.1:1/all', content_type: json, is_system_webhook: 'true'}"
+	s.call("POST /admin/hooks", hook)
+	s.call("POST /user/hooks?sudo=bob", hook)
+	s.call("POST /user/actions/variables/OWN?sudo=bob", "value: one")
 	var registration struct{ Token string }
 	check(s.T, json.Unmarshal(s.call("GET /orgs/acme/actions/runners/registration-token", ""), &registration))
 	check(s.T, joinAsRunner(s.Context(), s.URL, map[string]string{"name": "builder", "token": registration.Token}))
@@ -77,7 +81,8 @@ func TestAStrictImportGuardsALivedInServer(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "manifests")
 	says(t, forgefleet(0, "import --strict --members --policy --file CODEOWNERS --dir "+dir),
 		"2 ForgejoActionsVariables", "1 ForgejoPushMirror", "1 ForgejoUserKey", "1 ForgejoOAuth2Application",
-		"1 ForgejoActionsSecret, 1 ForgejoGPGKey", "Actions secret acme/site/DEPLOY: ", "GPG key Alice_B/", "runner acme/builder: ")
+		"1 ForgejoActionsSecret, 1 ForgejoGPGKey", "Actions secret acme/site/DEPLOY: ", "GPG key Alice_B/", "runner acme/builder: ",
+		"system webhook ", "webhook bob/hooks/", "Actions variable bob/OWN: ")
 	f := takeOver(t, s.Gitea, proxy.URL, func(*fleet) {}, dir)
 	if writes := proxy.Requests(testenv.Request.IsWrite); len(writes) > 0 {
 		t.Fatalf("the server got %d writes, such as %s", len(writes), writes[0])
@@ -109,7 +114,7 @@ func TestAStrictImportGuardsALivedInServer(t *testing.T) {
 		await(t, func() error {
 			if c.reported != "" {
 				statuses := must(f.Kubectl(t.Context(), nil, "get", "fjorg/acme", "fjrepo/acme.docs", "-n", "default", "-o", "wide"))(t)
-				return expect(strings.Contains(string(statuses), c.reported), "%s is not reported: %s", c.request, statuses)
+				return expect(strings.Contains(statuses, c.reported), "%s is not reported: %s", c.request, statuses)
 			}
 			return expect(s.shows(c.path, c.restored), "%s is not repaired", c.request)
 		})
@@ -129,6 +134,6 @@ func TestAStrictImportGuardsALivedInServer(t *testing.T) {
 			t.Errorf("this is still unmanaged: %s", line)
 		}
 	}
-	says(t, forgefleet(0, "unmanaged --owner 1e3 --kubeconfig "+f.Kubeconfig), "Every object has a resource.")
+	says(t, forgefleet(0, "unmanaged --owner 1e3 --kubeconfig "+f.Kubeconfig), "Every object that can have a resource has one.")
 	check(t, leaks("a manifest", string(must(os.ReadFile(filepath.Join(dir, "owner-acme.yaml")))(t))))
 }

@@ -25,8 +25,12 @@ var cuts = []cut{
 	{"proof of a restored status", "func (m Managed) Restored() bool {", "false", ruleStatus},
 	{"rivals before destroying", "func (g *guard) checkRivalsOnce(ctx context.Context, id remote.Identity) error {", "nil", ruleRivals},
 	{"rivals before adopting", "func (a *attempt) checkRivals(ctx context.Context, id remote.Identity) error {", "nil", ruleAdoption},
+	{
+		"rivals before removing what is undeclared",
+		"func (a *attempt) withoutResources(ctx context.Context, k *kind, at *remote.Place, objects []attached.Object) (_ []attached.Object, claimant *view, _ error) {", "objects, nil, nil", ruleRivals,
+	},
 	{"tenancy", "func (g *guard) checkTenancy(ctx context.Context, c Change, effect forgejo.Effect) error {", "nil", ruleTenancy},
-	{"brake", "func (g *guard) checkBrake(ctx context.Context) error {", "nil", ruleBrake},
+	{"brake", "func (g *guard) checkBrake(ctx context.Context, object string) error {", "nil", ruleBrake},
 	{"record", "func (t recordingTransport) RoundTrip(req *http.Request) (*http.Response, error) {", "t.next.RoundTrip(req)", ruleRecord},
 }
 

@@ -1286,7 +1286,7 @@ spec:
             - fieldPath: .globallyEditableWiki
               message: is for the built-in wiki; remove it, or externalWiki
               rule: '!has(self.globallyEditableWiki) || !has(self.externalWiki) ||
-                self.externalWiki.url == '''''
+                size(self.externalWiki.url) == 0'
           status:
             default:
               observedGeneration: -1

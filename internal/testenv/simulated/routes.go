@@ -49,6 +49,9 @@ func (s *Server) routes() map[string]handler {
 		"POST /user/gpg_keys":           decoding(s.createGPGKey),
 		"DELETE /user/gpg_keys/{id}":    deleteGPGKey,
 
+		// Nothing can be put on these lists.
+		"GET /admin/hooks": emptyList, "GET /user/hooks": emptyList, "GET /user/actions/variables": emptyList,
+
 		"GET /user/applications/oauth2":         listApplications,
 		"POST /user/applications/oauth2":        decoding(s.createApplication),
 		"PATCH /user/applications/oauth2/{id}":  decoding(s.editApplication),
@@ -63,3 +66,5 @@ func (s *Server) routes() map[string]handler {
 	}
 	return all
 }
+
+func emptyList(r *request) *reply { return page(r, []struct{}{}, itself) }
