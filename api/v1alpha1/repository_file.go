@@ -27,7 +27,8 @@ type FilePath string
 
 // RepositoryFile is a text file on a repository's default branch.
 type RepositoryFile struct {
-	// Path has at most 16 parts, and no slash at either end.
+	// Path has at most 16 parts, and no slash at either end. It has no backslash, and no part starts or ends with a space.
+	// +kubebuilder:validation:XValidation:rule="!self.startsWith('-')",message="must not start with '-', which the server takes for an option of Git"
 	// +kubebuilder:validation:XValidation:rule="!self.matches('(?i)(^|/)([.][.]?|[.]git)(/|$)')",message="must have no part that is '.', '..' or '.git'"
 	Path FilePath `json:"path"`
 
@@ -74,6 +75,13 @@ type FilesPullRequest struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Paths []FilePath `json:"paths,omitempty"`
+
+	// Proposed has a digest of each of those files as it was proposed.
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=64
+	// +optional
+	Proposed []string `json:"proposed,omitempty"`
 
 	// Digest stands for the changes. A pull request that somebody closes is not opened again for the same ones.
 	// +kubebuilder:validation:MaxLength=64

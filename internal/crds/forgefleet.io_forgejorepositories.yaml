@@ -681,11 +681,15 @@ spec:
                       type: string
                     path:
                       description: Path has at most 16 parts, and no slash at either
-                        end.
+                        end. It has no backslash, and no part starts or ends with
+                        a space.
                       maxLength: 255
                       pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
                       type: string
                       x-kubernetes-validations:
+                      - message: must not start with '-', which the server takes for
+                          an option of Git
+                        rule: '!self.startsWith(''-'')'
                       - message: must have no part that is '.', '..' or '.git'
                         rule: '!self.matches(''(?i)(^|/)([.][.]?|[.]git)(/|$)'')'
                     policy:
@@ -1496,6 +1500,15 @@ spec:
                             of a repository, such as .forgejo/CODEOWNERS.
                           maxLength: 255
                           pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                          type: string
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      proposed:
+                        description: Proposed has a digest of each of those files
+                          as it was proposed.
+                        items:
+                          maxLength: 64
                           type: string
                         maxItems: 32
                         type: array

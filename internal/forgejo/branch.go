@@ -20,7 +20,6 @@ func (b Branch) identified() bool { return b.Commit.ID != "" }
 var (
 	listBranches = define[none, []none](http.MethodGet, "/repos/{owner}/{repo}/branches?"+paging)
 	getBranch    = define[none, Branch](http.MethodGet, "/repos/{owner}/{repo}/branches/{branch}")
-	deleteBranch = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/branches/{branch}")
 )
 
 // Branch returns the one of this name.
@@ -44,9 +43,4 @@ func (c *Client) KnownBranch(ctx context.Context, repo Scope, name string) (Bran
 func (c *Client) discoverBranches(ctx context.Context, repo Scope) error {
 	_, err := count(ctx, c, listBranches, repo.segments()...)
 	return err
-}
-
-// DeleteBranch deletes a branch.
-func DeleteBranch(repo Scope, name string) PlainWrite {
-	return deleteBranch.write(Changes, repo.itself(), none{}, repo.segments(name)...)
 }

@@ -41,16 +41,11 @@ type pullState struct {
 	State string `json:"state"`
 }
 
-type commitID struct {
-	SHA string `json:"sha"`
-}
-
 var (
-	latestCommit = define[none, []commitID](http.MethodGet, "/repos/{owner}/{repo}/commits?sha={sha}&stat=false&verification=false&files=false&limit=1&page=1")
-	listPulls    = define[none, []PullRequest](http.MethodGet, "/repos/{owner}/{repo}/pulls?state={state}&poster={poster}&"+paging)
-	getPull      = define[none, PullRequest](http.MethodGet, "/repos/{owner}/{repo}/pulls/{index}")
-	createPull   = define[NewPullRequest, PullRequest](http.MethodPost, "/repos/{owner}/{repo}/pulls")
-	editPull     = define[pullState, none](http.MethodPatch, "/repos/{owner}/{repo}/pulls/{index}")
+	listPulls  = define[none, []PullRequest](http.MethodGet, "/repos/{owner}/{repo}/pulls?state={state}&poster={poster}&"+paging)
+	getPull    = define[none, PullRequest](http.MethodGet, "/repos/{owner}/{repo}/pulls/{index}")
+	createPull = define[NewPullRequest, PullRequest](http.MethodPost, "/repos/{owner}/{repo}/pulls")
+	editPull   = define[pullState, none](http.MethodPatch, "/repos/{owner}/{repo}/pulls/{index}")
 )
 
 // OpenPullRequests returns those that a user has opened in a repository.
@@ -66,15 +61,6 @@ func (c *Client) LatestClosedPullRequests(ctx context.Context, repo Scope, poste
 // PullRequest returns the one with this number.
 func (c *Client) PullRequest(ctx context.Context, repo Scope, number int64) (PullRequest, error) {
 	return getPull.call(ctx, c, none{}, repo.segments(decimal(number))...)
-}
-
-// LastCommitOf returns the last commit that a pull request keeps. Its own head follows the branch, even once it is closed.
-func (c *Client) LastCommitOf(ctx context.Context, repo Scope, number int64) (string, error) {
-	commits, err := latestCommit.call(ctx, c, none{}, repo.segments("refs/pull/"+decimal(number)+"/head")...)
-	if len(commits) == 0 {
-		return "", err
-	}
-	return commits[0].SHA, nil
 }
 
 // OpenPullRequest makes one, unless one between those branches is open.

@@ -46,10 +46,8 @@ func tourFiles(s *transcript, c *forgejo.Client, self string) {
 	s.got(c.OpenPullRequests(ctx, repo, self))
 	s.did(forgejo.ClosePullRequest(repo, pull.Number).Do(ctx, c))
 	s.got(c.LatestClosedPullRequests(ctx, repo, self))
-	s.did(forgejo.DeleteBranch(repo, "a/b").Do(ctx, c))
-	s.refused(errorOf(c.Branch(ctx, repo, "a/b")))
-	last, err := c.LastCommitOf(ctx, repo, pull.Number)
-	s.got(last == pull.Head.Commit, err)
+	s.got(c.Branch(ctx, repo, "a/b"))
+	s.refused(errorOf(c.Branch(ctx, repo, "a")))
 	s.refused(errorOf(c.PullRequest(ctx, repo, pull.Number+1)))
 	s.did(forgejo.DeleteRepository("guild", "files").Do(ctx, c))
 }

@@ -39,6 +39,8 @@ type Changes struct {
 	kept []string
 	// needsConsent means that one of the removals loses data.
 	needsConsent bool
+	// unclear is why nothing was compared.
+	unclear error
 }
 
 type write struct {
@@ -49,6 +51,9 @@ type write struct {
 // Compare reads the labels, and changes nothing.
 func (l *List) Compare(ctx context.Context) (Changes, error) {
 	c := Changes{Diff: diff.Diff{diff.Complete(field)}, list: l}
+	if c.unclear = l.checkRenames(); c.unclear != nil {
+		return c, nil
+	}
 	all, err := l.Request.API().Labels(ctx, l.Scope)
 	if err != nil {
 		return c, err
@@ -67,6 +72,17 @@ func (l *List) Compare(ctx context.Context) (Changes, error) {
 		}
 	}
 	return c, nil
+}
+
+// checkRenames refuses a former name that the list still has, since the server cannot show which of the two a label of that name is.
+func (l *List) checkRenames() error {
+	for _, want := range l.Wanted {
+		if slices.ContainsFunc(l.Wanted, func(other v1alpha1.Label) bool { return other.Name == want.RenamedFrom && other.Name != want.Name }) {
+			return problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.labels renames %q to %q, and has a label %[1]q too, so no label is changed; "+
+				"apply that rename first, and remove its renamedFrom when you use the name again", want.RenamedFrom, want.Name)
+		}
+	}
+	return nil
 }
 
 // match returns the server's label for each wanted one, or the zero value, and the labels that are left over.
@@ -148,10 +164,10 @@ func (c *Changes) addUnwanted(ctx context.Context, uses *usage, label forgejo.La
 // Unmet returns a problem while labels stay for want of consent.
 func (c Changes) Unmet() error {
 	if len(c.kept) == 0 {
-		return nil
+		return c.unclear
 	}
 	return problem.Stalled(v1alpha1.ReasonDisruptiveUpdateRefused, "%s has labels that spec.labels lacks, and that are or may be on issues or pull requests: %s; "+
-		"add each to the list, give it a new name with renamedFrom, or, to take it off those for good, %s",
+		"add each to the list, give it a name that no label has yet with renamedFrom, or, to take it off those for good, %s",
 		c.list.Scope, diff.Abridge(c.kept), problem.AskConsent(problem.RemoveLabels))
 }
 

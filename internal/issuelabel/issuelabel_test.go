@@ -79,6 +79,17 @@ func TestAChangedLabelStaysOnItsIssues(t *testing.T) {
 	})
 }
 
+func TestAChainOfRenamesIsTakenOneByOne(t *testing.T) {
+	inEachParent(t, func(p parent) {
+		const second = "{name: bug, color: aaaaaa, renamedFrom: idea}, "
+		p.change(second+"{name: urgent, color: aaaaaa, renamedFrom: bug}", v1alpha1.ReasonInvalidSpec, `renames "bug" to "urgent"`)
+		p.expect("bug", "bug", "idea")
+		p.change(idea+", {name: urgent, color: aaaaaa, renamedFrom: bug}", v1alpha1.ReasonReady)
+		p.change(second+"{name: urgent, color: aaaaaa}", v1alpha1.ReasonReady)
+		p.expect("urgent", "urgent", "bug")
+	})
+}
+
 func TestRemovingALabelInUseNeedsConsent(t *testing.T) {
 	inEachParent(t, func(p parent) {
 		p.change("{name: new, color: aaaaaa}", v1alpha1.ReasonDisruptiveUpdateRefused, `"bug"`, "renamedFrom", "remove-labels:")

@@ -58,9 +58,18 @@ func TestKindsFilesReachAProtectedBranchByPullRequest(t *testing.T) {
 		// The next one starts from the branch as it is now, and is withdrawn when it is not needed.
 		x.edit(repo, "files: [{path: "+owners+", content: second}]")
 		x.reason(repo, v1alpha1.ReasonPullRequestOpen, "/site/pulls/2")
+		x.edit(repo, "files: [{path: other, content: one}]")
+		x.reason(repo, v1alpha1.ReasonPullRequestOpen, "/site/pulls/3")
+		x.merge(3)
+		x.edit(repo, "files: [{path: other, content: two}]")
+		x.reason(repo, v1alpha1.ReasonPullRequestOpen, "/site/pulls/4")
 		x.change(repo, "files: []")
+		x.has("/repos/~/site/pulls/4", "state: closed, merged: false")
 		x.has("/repos/~/site/pulls/2", "state: closed, merged: false")
 		x.hasFile(owners, text)
+
+		x.edit(repo, "files: [{path: other, content: two}], branchProtections: [{ruleName: '**'}]")
+		x.stalled(repo, v1alpha1.ReasonRefused, `the protection "**"`)
 	})
 }
 

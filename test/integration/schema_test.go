@@ -95,6 +95,7 @@ func TestSchemaNamesTheField(t *testing.T) {
 		{org, "a", "labels: [{name: a, color: d73a4a}, {name: a, color: d73a4a}]", "Duplicate value"},
 		{org, "a", "exclusive: [ForgejoDeployKey]", "spec.exclusive"},
 		{repo, "a", owner + "files: [{path: '.forgejo/a b.yaml', content: ''}], exclusive: [ForgejoDeployKey], exclusiveGracePeriod: 0s", ""},
+		{repo, "a", owner + "files: [{path: -a, content: a}]", "must not start with"},
 		{repo, "a", owner + "files: [{path: /a, content: a}]", "spec.files[0].path"},
 		{repo, "a", owner + "files: [{path: a/../b, content: a}]", "must have no part"},
 		{repo, "a", owner + "files: [{path: .GIT/config, content: a}]", "must have no part"},

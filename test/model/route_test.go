@@ -113,7 +113,7 @@ func (s *server) within(w *write, o *object, path []string) {
 		w.other = s.account(item)
 	case "transfer":
 		w.other = s.account(w.text("new_owner"))
-	case "rename", "topics", "contents", "labels", "pulls", "branches", "branch_protections", "tag_protections":
+	case "rename", "topics", "contents", "labels", "pulls", "branch_protections", "tag_protections":
 	default:
 		s.Fatalf("the oracle does not know the route of %s; add it", w.Request)
 	}

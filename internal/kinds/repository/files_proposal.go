@@ -1,7 +1,9 @@
 package repository
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,18 +14,21 @@ import (
 	"github.com/forgefleet/forgefleet/internal/digest"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/managed"
+	"github.com/forgefleet/forgefleet/internal/pattern"
 	"github.com/forgefleet/forgefleet/internal/problem"
 )
 
-// Files that may not be committed are proposed in one pull request, which the operator's account opens from one branch.
+// Files that may not be committed are proposed in one pull request, which the operator's account opens.
 // A change of the spec is a further commit there. The API cannot rebase, so a pull request that would conflict, or that
 // has a file which is no longer wanted, is closed and opened anew.
+//
+// Each has a branch of its own, and none is deleted: people may have added to it, and a moment after a branch is deleted the
+// server closes every pull request from that name.
 
 const (
 	pullRequestField = "files.pullRequest"
-	proposalBranch   = "forgefleet/files"
-	// proposalTrailer, with a digest, ends the message of each commit on that branch.
-	proposalTrailer = "\n\nForgefleet-Proposal: "
+	// proposalBranches starts the names of the branches. Its slash keeps them out of a protection for *.
+	proposalBranches = "forgefleet-files/"
 
 	proposalBody = "These files are managed by a ForgejoRepository, which is not ready until they are merged.\n\n" +
 		"To change them, edit that resource: this pull request is kept in line with it. " +
@@ -84,10 +89,13 @@ func (c *fileChanges) digest() string {
 	return digest.Of(parts)
 }
 
+func (f dueFile) digest() string { return digest.Of(f.Path, f.wants) }
+
 func (c *fileChanges) record(pull forgejo.PullRequest) {
 	c.status.PullRequest = &v1alpha1.FilesPullRequest{Number: pull.Number, URL: pull.HTMLURL, Digest: c.digest()}
 	for _, file := range c.due {
 		c.status.PullRequest.Paths = append(c.status.PullRequest.Paths, file.Path)
+		c.status.PullRequest.Proposed = append(c.status.PullRequest.Proposed, file.digest())
 	}
 }
 
@@ -119,7 +127,7 @@ func (c *fileChanges) compareProposal(ctx context.Context) error {
 }
 
 func (o *object) isProposal(pull forgejo.PullRequest) bool {
-	return pull.Head.Branch == proposalBranch && pull.Head.RepositoryID == o.has.ID
+	return strings.HasPrefix(pull.Head.Branch, proposalBranches) && pull.Head.RepositoryID == o.has.ID
 }
 
 // findOpen finds a pull request that a crash has kept out of the status, or that an earlier resource left.
@@ -151,7 +159,7 @@ func (c *fileChanges) compareOpen(ctx context.Context) error {
 	for _, file := range c.due {
 		has := head[string(file.Path)].SHA
 		// Reviewers may edit what will be theirs anyway.
-		if edited := file.Policy == v1alpha1.FileCreate && has != "" && recorded.Digest == c.digest(); has != file.wants && !edited {
+		if edited := file.Policy == v1alpha1.FileCreate && has != "" && slices.Contains(recorded.Proposed, file.digest()); has != file.wants && !edited {
 			c.updates = append(c.updates, file.editOver(has))
 		}
 	}
@@ -196,8 +204,6 @@ func (c *fileChanges) send(ctx context.Context, step string, write forgejo.Plain
 	return err
 }
 
-func (c *fileChanges) commitMessage() string { return commitSubject + proposalTrailer + c.digest() }
-
 func (c *fileChanges) applyProposal(ctx context.Context) error {
 	repo := c.repo.has.Scope()
 	if c.closes {
@@ -212,7 +218,7 @@ func (c *fileChanges) applyProposal(ctx context.Context) error {
 	if len(c.updates) == 0 {
 		return nil
 	}
-	err := c.send(ctx, "commit", forgejo.CommitFiles(repo, forgejo.Commit{Branch: proposalBranch, Message: c.commitMessage()}, c.updates))
+	err := c.send(ctx, "commit", forgejo.CommitFiles(repo, forgejo.Commit{Branch: c.pull.Head.Branch, Message: commitSubject}, c.updates))
 	if err == nil {
 		c.record(*c.pull)
 	}
@@ -223,10 +229,11 @@ func (c *fileChanges) open(ctx context.Context) error {
 	o := c.repo
 	// From here on, a closed one that the status has must not pass for a refusal of this one.
 	c.status.PullRequest = nil
-	if err := c.prepareBranch(ctx); err != nil {
+	branch, err := c.prepareBranch(ctx)
+	if err != nil {
 		return err
 	}
-	request := forgejo.NewPullRequest{Head: proposalBranch, Base: c.branch.Name, Title: commitSubject, Body: proposalBody}
+	request := forgejo.NewPullRequest{Head: branch, Base: c.branch.Name, Title: commitSubject, Body: proposalBody}
 	pull, err := managed.Send(ctx, o.req, c.change("open"), forgejo.OpenPullRequest(o.has.Scope(), request))
 	if err == nil {
 		c.record(pull)
@@ -235,48 +242,39 @@ func (c *fileChanges) open(ctx context.Context) error {
 	return err
 }
 
-// prepareBranch has the branch start at the default one, with one commit for the files.
-func (c *fileChanges) prepareBranch(ctx context.Context) error {
-	repo := c.repo.has.Scope()
-	if leftover, err := c.repo.req.API().Branch(ctx, repo, proposalBranch); err == nil {
-		if usable, err := c.clearLeftover(ctx, leftover); err != nil || usable {
-			return err
+// prepareBranch returns a branch that starts at the default one, and has one commit for the files.
+func (c *fileChanges) prepareBranch(ctx context.Context) (string, error) {
+	api, repo := c.repo.req.API(), c.repo.has.Scope()
+	closed, err := api.LatestClosedPullRequests(ctx, repo, c.repo.req.Instance().Status.Account)
+	if err != nil {
+		return "", err
+	}
+	var latest int64
+	for _, pull := range closed {
+		latest = max(latest, pull.Number)
+	}
+	// After a crash the name is the same, and the branch may be there already.
+	name := fmt.Sprintf("%s%.8s", proposalBranches, digest.Of(latest, c.digest()))
+	if _, err := api.Branch(ctx, repo, name); !problem.IsAbsent(err) {
+		return name, err
+	}
+	err = c.send(ctx, "commit", forgejo.CommitFiles(repo, forgejo.Commit{Branch: c.branch.Name, NewBranch: name, Message: commitSubject}, c.edits()))
+	if forgejo.IsSettled(err) {
+		err = cmp.Or(c.repo.blameProtection(ctx, name), err)
+	}
+	return name, err
+}
+
+// blameProtection returns a problem if a rule covers a branch that the server has refused. Gitea's own answer is a server error.
+func (o *object) blameProtection(ctx context.Context, branch string) error {
+	rules, _ := o.req.API().BranchProtections(ctx, o.has.Owner.Login, o.has.Name) // The refusal itself will do then.
+	var budget pattern.Budget
+	budget.Refill()
+	for _, rule := range rules {
+		if covered, _ := budget.OfRule(o.server(), rule.RuleName); covered.Overlaps(pattern.Named(branch)) {
+			return problem.Stalled(v1alpha1.ReasonRefused, "the protection %q of %s covers the branch %s, which the pull request for spec.files needs and the server has refused; "+
+				"put a rule for %s* before it that allows pushes", rule.RuleName, o.has.FullName, branch, proposalBranches)
 		}
-	} else if !problem.IsAbsent(err) {
-		return err
 	}
-	err := c.send(ctx, "commit", forgejo.CommitFiles(repo, forgejo.Commit{Branch: c.branch.Name, NewBranch: proposalBranch, Message: c.commitMessage()}, c.edits()))
-	if p := problem.Of(err); p != nil && forgejo.IsSettled(err) && !p.Outage {
-		p.Message += "; the pull request for spec.files needs the branch " + proposalBranch + ", which no protection may close to the operator"
-		return p
-	}
-	return err
-}
-
-// clearLeftover deletes the branch if that loses no work. It keeps one that a crash has left with the right commit, and reports that.
-func (c *fileChanges) clearLeftover(ctx context.Context, leftover forgejo.Branch) (usable bool, _ error) {
-	o := c.repo
-	kept, err := o.keptByPullRequest(ctx, leftover.Commit.ID)
-	switch message := leftover.Commit.Message; {
-	case err != nil:
-		return false, err
-	case !kept && strings.HasPrefix(message, c.commitMessage()):
-		return true, nil
-	case !kept && !strings.HasPrefix(message, commitSubject+proposalTrailer):
-		return false, problem.Stalled(v1alpha1.ReasonAlreadyExists, "the pull request for spec.files needs the branch %s, which has somebody else's commits in %s; rename or delete that branch",
-			proposalBranch, o.has.FullName)
-	default:
-		return false, c.send(ctx, "deleteBranch", forgejo.DeleteBranch(o.has.Scope(), proposalBranch))
-	}
-}
-
-// keptByPullRequest reports whether the commit is the last of the latest proposal, which keeps it when the branch is gone.
-func (o *object) keptByPullRequest(ctx context.Context, commit string) (bool, error) {
-	closed, err := o.req.API().LatestClosedPullRequests(ctx, o.has.Scope(), o.req.Instance().Status.Account)
-	i := slices.IndexFunc(closed, o.isProposal)
-	if i < 0 {
-		return false, err
-	}
-	last, err := o.req.API().LastCommitOf(ctx, o.has.Scope(), closed[i].Number)
-	return last == commit, err
+	return nil
 }

@@ -18,11 +18,10 @@ import (
 )
 
 const (
-	sitePath       = "/repos/acme/site"
-	owners         = "files: [{path: .forgejo/CODEOWNERS, content: first}]"
-	protectsMain   = "branchProtections: [{ruleName: main}]"
-	proposalBranch = "forgefleet/files"
-	absent         = "(absent)"
+	sitePath     = "/repos/acme/site"
+	owners       = "files: [{path: .forgejo/CODEOWNERS, content: first}]"
+	protectsMain = "branchProtections: [{ruleName: main}]"
+	absent       = "(absent)"
 )
 
 // A filed is a repository that has a README.
@@ -173,7 +172,7 @@ func TestAProtectionThatComesWithAFileHoldsForIt(t *testing.T) {
 }
 
 func TestOnePullRequestIsKeptUpToDate(t *testing.T) {
-	for _, spec := range []string{protectsMain, "branchProtections: [{ruleName: main, enablePush: true}]", "fileDelivery: PullRequest"} {
+	for _, spec := range []string{protectsMain, "branchProtections: [{ruleName: main, enablePush: true}]", "branchProtections: [{ruleName: '*'}]", "fileDelivery: PullRequest"} {
 		withFiles(t, spec, func(f filed) {
 			f.Edit(f.repo, owners)
 			f.Expect(f.repo, v1alpha1.ReasonPullRequestOpen)
@@ -188,7 +187,6 @@ func TestOnePullRequestIsKeptUpToDate(t *testing.T) {
 			f.comesTo(v1alpha1.ReasonReady)
 			f.expectFile(".forgejo/CODEOWNERS", "second")
 
-			// The branch of the first is still there.
 			f.change(owners, v1alpha1.ReasonPullRequestOpen, "pulls/2")
 			f.merge(2)
 			f.comesTo(v1alpha1.ReasonReady)
@@ -242,23 +240,29 @@ func TestAPullRequestThatWouldConflictOrChangeTooMuchIsOpenedAnew(t *testing.T) 
 	})
 }
 
-func TestSomebodyElsesBranchIsNeverDeleted(t *testing.T) {
-	withFiles(t, protectsMain, func(f filed) {
-		f.commit("branch: main, new_branch: "+proposalBranch, "work", "", "by hand")
-		f.change(owners, v1alpha1.ReasonAlreadyExists, proposalBranch, "somebody else's")
-		f.ByHand(http.MethodDelete, sitePath+"/branches/"+proposalBranch, "")
-		f.comesTo(v1alpha1.ReasonPullRequestOpen)
-
-		// A commit after the merge is in no pull request.
+func TestReviewersWorkOnTheBranchIsKept(t *testing.T) {
+	withFiles(t, "fileDelivery: PullRequest", func(f filed) {
+		files := func(kept, once string) string {
+			return "files: [{path: kept, content: " + kept + "}, {path: once, content: " + once + ", policy: Create}]"
+		}
+		f.change(files("one", "typo"), v1alpha1.ReasonPullRequestOpen)
+		f.change(files("one", "one"), v1alpha1.ReasonPullRequestOpen)
+		branch := bench.Read[forgejo.PullRequest](f.Bench, sitePath+"/pulls/1").Head.Branch
+		f.commit("branch: "+branch, "once", "43dd47ea691c90a5fa7827892c70241913351963", "edited") // That is the blob "one".
+		f.change(files("two", "one"), v1alpha1.ReasonPullRequestOpen, "pulls/1")
 		f.merge(1)
-		f.commit("branch: "+proposalBranch, "work", "", "by hand")
-		f.change("files: [{path: other, content: one}]", v1alpha1.ReasonAlreadyExists, proposalBranch)
+		f.expectFile("once", "edited")
+
+		f.change(files("one", "one"), v1alpha1.ReasonPullRequestOpen, "pulls/2")
+		if next := bench.Read[forgejo.PullRequest](f.Bench, sitePath+"/pulls/2").Head.Branch; next == branch || !f.Exists(sitePath+"/branches/"+branch) {
+			f.Errorf("the branch %s was deleted, or is used again", branch)
+		}
 	})
 }
 
 func TestACrashAfterAnyWriteLeavesOnePullRequest(t *testing.T) {
-	// Opening one anew takes four: the close, the branch's deletion, the commit and the pull request.
-	for last := range 4 {
+	// Opening one anew takes three: the close, the commit and the pull request.
+	for last := range 3 {
 		withProposal(t, func(f filed) {
 			f.Edit(f.repo, "files: [{path: other, content: one}]")
 			writes, dead := 0, errors.New("the replica is dead")
@@ -290,7 +294,7 @@ func TestFilesThatCannotBeCommittedSayWhy(t *testing.T) {
 		"a file in place of a folder": {"files: [{path: README.md/a, content: a}]", v1alpha1.ReasonAlreadyExists, "stands in the way"},
 		"a file and a folder":         {"files: [{path: a, content: a}, {path: a/b, content: a}]", v1alpha1.ReasonInvalidSpec, "needs a folder"},
 		"no pull requests":            {owners + ", hasPullRequests: false, " + protectsMain, v1alpha1.ReasonInvalidSpec, "hasPullRequests: true"},
-		"every branch is protected":   {owners + ", branchProtections: [{ruleName: '**'}]", v1alpha1.ReasonForbidden, "no protection may close"},
+		"every branch is protected":   {owners + ", branchProtections: [{ruleName: '**'}]", v1alpha1.ReasonRefused, `the protection "**"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withFiles(t, "", func(f filed) {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -182,33 +181,11 @@ func createBranch(r *request, in newBranch) *reply {
 	return created(r.repo.branch(in.Name))
 }
 
-func deleteBranch(r *request) *reply {
-	name := r.PathValue("name")
-	switch {
-	case r.repo.git().branches[name] == nil:
-		return notFound()
-	case name == r.repo.DefaultBranch || r.repo.ruleFor(name) != nil:
-		return refuse(http.StatusForbidden, "the branch is protected")
-	}
-	for _, pull := range r.repo.details().issues {
-		if pull.head == name {
-			pull.close(r.repo)
-		}
-	}
-	delete(r.repo.git().branches, name)
-	return done()
-}
-
 func listCommits(r *request) *reply {
 	if r.repo.isEmpty() {
 		return refuse(http.StatusConflict, "the repository is empty")
 	}
 	ref := cmp.Or(r.URL.Query().Get("sha"), r.repo.DefaultBranch)
 	tip := r.repo.git().branches[ref]
-	for i, pull := range r.repo.details().issues {
-		if ref == "refs/pull/"+strconv.Itoa(i+1)+"/head" {
-			tip = pull.tip(r.repo)
-		}
-	}
 	return page(r, tip.history(), func(c *commit) map[string]string { return map[string]string{"sha": c.id} })
 }
