@@ -13,9 +13,9 @@ var (
 	listUserVariables = define[none, []ActionsVariable](http.MethodGet, "/user/actions/variables?"+paging)
 )
 
-// SystemHooks returns the webhooks that get the events of the whole server.
+// SystemHooks returns the first page of the webhooks that get the events of the whole server. On Gitea every page has them all.
 func (c *Client) SystemHooks(ctx context.Context) ([]Hook, error) {
-	return list(ctx, c, listSystemHooks)
+	return listSystemHooks.call(ctx, c, none{}, "1")
 }
 
 // UserHooks returns those that get the events of all of a user's repositories.

@@ -8,9 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"k8s.io/utils/lru"
+	"k8s.io/utils/ptr"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"

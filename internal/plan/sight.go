@@ -192,6 +192,9 @@ func (s *sight) preview(ctx context.Context, previewer *managed.Previewer, a *ap
 		result.GiveUp("you may not list this kind in the namespace")
 	case result.Action != preview.ActionCreate && result.Action != preview.ActionChange && s.doubts(result.Reason):
 		result.GiveUp(result.Message)
+	case result.Action == preview.ActionWait && result.Reason == v1alpha1.ReasonDependencyNotReady && result.Asked != nil && s.plainToken:
+		// Its references are resolved, so it is the server that has not shown something.
+		result.GiveUp("the token does not find what it depends on")
 	}
 	return result
 }

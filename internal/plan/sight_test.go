@@ -139,6 +139,7 @@ func TestWhatAReaderCannotSeeHidesNoRisk(t *testing.T) {
 			{"It is made public, and loses its protection", "private: true, branchProtections: [{ruleName: main}]", "private: false, branchProtections: []"},
 			{"A key may write", "readOnly: true", "readOnly: false"},
 			{"There is a new key", manifests(key), manifests(key, resource{"DeployKey", "new", "repositoryRef: {name: web}"})},
+			{"There is a new key in a repository that it cannot see", manifests(key), manifests(key, resource{"DeployKey", "new", "repositoryRef: {name: hidden}, readOnly: false"})},
 			{"A repository that it cannot see is dropped", manifests(hidden), ""},
 			{"What is exclusive is orphaned", manifests(region), ""},
 			{"The organization is dropped", manifests(acme), ""},

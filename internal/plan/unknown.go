@@ -7,6 +7,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/preview"
+	"github.com/forgefleet/forgefleet/internal/problem"
 )
 
 // A resource that could not be compared must not pass a check unseen. Each change of its spec is a risk, unless it is known to be none.
@@ -31,7 +32,7 @@ var (
 // judgeBySpec completes a preview whose outcome is unknown.
 func judgeBySpec(result *preview.Preview, a *applied) {
 	result.Differences = specDifferences(a.before(), a.given)
-	removesLabels := strings.HasPrefix(a.obj.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate], "remove-labels:")
+	removesLabels := strings.Contains(strings.ToLower(a.obj.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate]), string(problem.RemoveLabels))
 	if removesLabels && !a.unchanged {
 		result.Notef(diff.DestroysData, "it has consent to remove labels that are in use")
 	}
