@@ -158,7 +158,7 @@ func TestImportedServerIsTakenOverWithoutAWrite(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{
 		"deploy key Alice_B/Notes/keys/2 title", "repository acme/site collaborators", "repository " + server.Admin + "/private-to-the-admin",
-		"user " + server.Admin, "user Second.Admin", "webhook acme/_/hooks/2", "webhook acme/site/hooks/5",
+		"user " + server.Admin, "user Second.Admin", "users tokens", "webhook acme/_/hooks/2", "webhook acme/site/hooks/5",
 	}, omitted, cmpopts.SortSlices(strings.Compare)); diff != "" {
 		t.Error(diff)
 	}

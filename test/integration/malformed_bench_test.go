@@ -34,6 +34,6 @@ func TestBenchListsWithAMalformedResource(t *testing.T) {
 		repo := x.repository(prefix + "0")
 		x.spoil(repo)
 		t.Logf("%d repositories, one malformed: %s", size, measure())
-		x.edit(repo, `{"hasIssues":null}`)
+		x.edit(repo, `{"hasProjects":null}`)
 	}
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// newLaxFleet has the CRDs of an imagined release, in which a repository's hasIssues is a string.
+// newLaxFleet has the CRDs of an imagined release, in which a repository's hasProjects is a string.
 func newLaxFleet(t *testing.T, flags ...string) *fleet {
 	f := newCluster(t, flags...)
-	lax := regexp.MustCompile(`(?s)( hasIssues:\n.*? type: )boolean`).ReplaceAll(crds.YAML(), []byte("${1}string"))
+	lax := regexp.MustCompile(`(?s)( hasProjects:\n.*? type: )boolean`).ReplaceAll(crds.YAML(), []byte("${1}string"))
 	must(f.Kubectl(t.Context(), lax, "apply", "--server-side", "--validate=false", "-f", "-"))(t)
 	await(t, func() error {
 		_, err := f.Kubectl(t.Context(), nil, "wait", "--for=condition=Established", "crd", "--all")
@@ -30,7 +30,7 @@ func newLaxFleet(t *testing.T, flags ...string) *fleet {
 
 func (x *tenant) spoil(repo *v1alpha1.ForgejoRepository) {
 	x.Helper()
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"hasIssues":"maybe"}}`))
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"hasProjects":"maybe"}}`))
 	check(x.T, x.fleet.Client.Patch(x.Context(), repo, patch, reconcile.AllowMalformed))
 }
 
@@ -45,7 +45,7 @@ func TestAMalformedResourceIsSkippedNamedAndCanBeDeleted(t *testing.T) {
 	source.awaitClones(1)
 	x.spoil(doomed)
 	x.spoil(importing)
-	says(t, x.event(doomed, "Malformed"), "spec.hasIssues")
+	says(t, x.event(doomed, "Malformed"), "spec.hasProjects")
 
 	// Both are in the lists that these read: of the running imports, and of the claims on a repository.
 	began, other := time.Now(), x.createRepository("other", source.migrate(""))
@@ -58,9 +58,9 @@ func TestAMalformedResourceIsSkippedNamedAndCanBeDeleted(t *testing.T) {
 	x.gone(rival)
 
 	named := "ForgejoRepository " + x.name + "/doomed"
-	says(t, f.forgefleet(t, 2, "doctor"), "2 resources are malformed", named+": spec.hasIssues")
-	says(t, f.forgefleet(t, 2, "status repo/doomed -n "+x.name), "Malformed", "spec.hasIssues")
-	says(t, f.forgefleet(t, 2, "resync repo/doomed --wait -n "+x.name), "Malformed", "spec.hasIssues")
+	says(t, f.forgefleet(t, 2, "doctor"), "2 resources are malformed", named+": spec.hasProjects")
+	says(t, f.forgefleet(t, 2, "status repo/doomed -n "+x.name), "Malformed", "spec.hasProjects")
+	says(t, f.forgefleet(t, 2, "resync repo/doomed --wait -n "+x.name), "Malformed", "spec.hasProjects")
 	says(t, f.forgefleet(t, 2, "plan -o json -f "+x.manifests("Repository importing organizationRef: {name: ~}, description: Corrected, "+source.migrate(""))),
 		named+" cannot be decoded", "this plan holds if")
 
@@ -69,11 +69,11 @@ func TestAMalformedResourceIsSkippedNamedAndCanBeDeleted(t *testing.T) {
 		err := f.Client.Get(t.Context(), client.ObjectKeyFromObject(doomed), doomed, reconcile.AllowMalformed)
 		return expect(apierrors.IsNotFound(err), "it is still there: %v", err)
 	})
-	says(t, x.event(doomed, "Orphaned"), "deletionPolicy Delete was not carried out", "spec.hasIssues")
+	says(t, x.event(doomed, "Orphaned"), "deletionPolicy Delete was not carried out", "spec.hasProjects")
 	x.has("/repos/~/doomed", "name: doomed")
 
 	x.event(importing, "Migrated")
-	x.edit(importing, `{"hasIssues":null}`)
+	x.edit(importing, `{"hasProjects":null}`)
 	x.ready(importing)
 	if writes := strings.Join(x.written(began), "\n"); x.migrations(began) != 1 || strings.Contains(writes, "doomed") {
 		t.Errorf("Gitea got the writes:\n%s", writes)

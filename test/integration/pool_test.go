@@ -120,22 +120,22 @@ func TestClusterWideChanges(t *testing.T) {
 
 	step("a malformed object stops no other", func() {
 		// A CRD of another release lets in what this one's types cannot hold.
-		lax := regexp.MustCompile(`(?s)( hasIssues:\n.*? type: )boolean`).ReplaceAll(crds.YAML(), []byte("${1}string"))
+		lax := regexp.MustCompile(`(?s)( hasProjects:\n.*? type: )boolean`).ReplaceAll(crds.YAML(), []byte("${1}string"))
 		must(f.Kubectl(x.Context(), lax, "apply", "--server-side", "-f", "-"))(x.T)
 		broken := repos[0]
 		repos = repos[1:]
 		await(x.T, func() error {
-			_, err := f.Kubectl(x.Context(), nil, "-n", x.name, "patch", "fjrepo", broken.Name, "--type=merge", "-p", `{"spec":{"hasIssues":"maybe"}}`)
+			_, err := f.Kubectl(x.Context(), nil, "-n", x.name, "patch", "fjrepo", broken.Name, "--type=merge", "-p", `{"spec":{"hasProjects":"maybe"}}`)
 			return err
 		})
-		if message := x.event(broken, "Malformed"); !strings.Contains(message, "hasIssues") {
+		if message := x.event(broken, "Malformed"); !strings.Contains(message, "hasProjects") {
 			x.Errorf("the Event says %q", message)
 		}
 		// With one shard they all share its cache, which is now loaded with the object in it.
 		x.edit(pool, `{"shards":1}`)
 		f.level(x.T, 1, replicas...)
 		editAll()
-		x.edit(broken, `{"hasIssues":null}`)
+		x.edit(broken, `{"hasProjects":null}`)
 		x.ready(broken)
 	})
 
