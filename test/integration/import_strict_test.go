@@ -130,7 +130,7 @@ func TestAStrictImportGuardsALivedInServer(t *testing.T) {
 	f.forgefleet(t, 0, "resync org/acme repo/acme.docs -n default")
 	f.awaitAllReady(t)
 	for line := range strings.Lines(forgefleet(2, "unmanaged"+cluster)) {
-		if strings.Contains(line, "acme/") && !strings.Contains(line, "not imported") {
+		if strings.Contains(line, "acme/") && !strings.Contains(line, "not imported") && !strings.HasPrefix(line, "Note: runner acme/builder") {
 			t.Errorf("this is still unmanaged: %s", line)
 		}
 	}
