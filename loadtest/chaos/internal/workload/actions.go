@@ -49,7 +49,7 @@ func (l *Workload) Migrate(ctx context.Context) error {
 }
 
 func (l *Workload) create(ctx context.Context) error {
-	makers := []func(int) []client.Object{l.newRepositoryFamily, l.newRepositoryFamily, newUserFamily, newUserFamily, newOrganizationFamily}
+	makers := []func(int) []client.Object{l.newRepositoryFamily, l.newRepositoryFamily, l.newUserFamily, l.newUserFamily, newOrganizationFamily}
 	return l.found(ctx, &family{members: makers[l.rand.IntN(len(makers))](l.next())})
 }
 

@@ -58,7 +58,8 @@ type (
 		Data                                  string
 		RemoteAddress                         string `json:"remote_address"`
 		RuleName                              string `json:"rule_name"`
-		KeyID                                 string `json:"key_id"`
+		// KeyID is a text for a GPG key, and a number for a deploy key.
+		KeyID json.RawMessage `json:"key_id"`
 	}
 )
 
@@ -203,7 +204,7 @@ func (s *survey) user(user account) {
 		s.add(fact("key", user.Username, lasting.ReplaceAllString(key.Title, "")))
 	}
 	for _, key := range s.items("/users/" + user.Username + "/gpg_keys") {
-		s.add(fact("GPG key", user.Username, key.KeyID))
+		s.add(fact("GPG key", user.Username, strings.Trim(string(key.KeyID), `"`)))
 	}
 	for _, token := range s.items("/users/" + user.Username + "/tokens") {
 		s.add(fact("token", user.Username, lasting.ReplaceAllString(token.Name, ""), token.Scopes))

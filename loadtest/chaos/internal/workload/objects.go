@@ -69,6 +69,9 @@ func newHook(role string, n int) *v1alpha1.ForgejoWebhook {
 
 const hookAddress, managedFile = "http://127.0.0.1:1/", "CODEOWNERS"
 
+// allAreCurrent reports whether every replica knows the kinds and fields that the last release lacks.
+func (l *Workload) allAreCurrent() bool { return l.world.Release == "" }
+
 func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	repo, hook, tenant := newRepository("repo", n), newHook("hook", n), n%len(tenants)
 	hook.Spec.RepositoryRef = &v1alpha1.RepositoryReference{Name: repo.Name}
@@ -81,10 +84,13 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	case 2:
 		// Commits cost the server more than all the rest.
 		if n%5 == 4 {
-			repo.Spec.Init, repo.Spec.Files = &v1alpha1.RepositoryInit{}, &[]v1alpha1.RepositoryFile{{Path: managedFile, Content: "first"}}
+			repo.Spec.Init = &v1alpha1.RepositoryInit{}
 		}
 	}
-	if l.rand.IntN(2) == 0 {
+	if repo.Spec.Init != nil && l.allAreCurrent() {
+		repo.Spec.Files = &[]v1alpha1.RepositoryFile{{Path: managedFile, Content: "first"}}
+	}
+	if l.rand.IntN(2) == 0 && l.allAreCurrent() {
 		repo.Spec.Labels = &[]v1alpha1.Label{{Name: "first", Color: "d73a4a"}}
 		// With no grace, whatever passes for undeclared for a moment is lost.
 		repo.Spec.ExclusiveSpec = v1alpha1.ExclusiveSpec{
@@ -95,7 +101,7 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
 	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace
 	members := []client.Object{repo, hook, key, newUnmarked(n, l.rand.IntN(3), key.Spec.RepositoryRef)}
-	if l.rand.IntN(3) == 0 {
+	if l.rand.IntN(3) == 0 && l.allAreCurrent() {
 		members = append(members, &v1alpha1.ForgejoRunner{ObjectMeta: named("runner", n), Spec: v1alpha1.ForgejoRunnerSpec{RepositoryRef: hook.Spec.RepositoryRef}})
 	}
 	return members
@@ -117,16 +123,19 @@ func newUnmarked(n, which int, repo v1alpha1.RepositoryReference) client.Object 
 	}
 }
 
-func newUserFamily(n int) []client.Object {
+func (l *Workload) newUserFamily(n int) []client.Object {
 	owner := refer("user", n)
 	key := &v1alpha1.ForgejoUserKey{ObjectMeta: named("userkey", n)}
 	key.Spec.UserRef, key.Spec.GracePeriod = *owner, grace
-	return []client.Object{
+	members := []client.Object{
 		newUser(n), key,
 		&v1alpha1.ForgejoAccessToken{ObjectMeta: named("token", n), Spec: v1alpha1.ForgejoAccessTokenSpec{UserRef: *owner, Scopes: []v1alpha1.Scope{"read:user"}, GracePeriod: grace}},
 		&v1alpha1.ForgejoOAuth2Application{ObjectMeta: named("app", n), Spec: v1alpha1.ForgejoOAuth2ApplicationSpec{UserRef: owner, RedirectURIs: []string{hookAddress}}},
-		&v1alpha1.ForgejoGPGKey{ObjectMeta: named("gpgkey", n), Spec: v1alpha1.ForgejoGPGKeySpec{UserRef: *owner, Key: gpgKeyOf(owner.Name, "first")}},
 	}
+	if l.allAreCurrent() {
+		members = append(members, &v1alpha1.ForgejoGPGKey{ObjectMeta: named("gpgkey", n), Spec: v1alpha1.ForgejoGPGKeySpec{UserRef: *owner, Key: gpgKeyOf(owner.Name, "first")}})
+	}
+	return members
 }
 
 func newOrganizationFamily(n int) []client.Object {
