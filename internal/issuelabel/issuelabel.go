@@ -52,7 +52,7 @@ type write struct {
 func (l *List) Compare(ctx context.Context) (Changes, error) {
 	c := Changes{Diff: diff.Diff{diff.Complete(field)}, list: l}
 	if c.unclear = l.checkRenames(); c.unclear != nil {
-		return c, nil
+		return c, nil //nolint:nilerr // It holds up only the labels, and Unmet reports it.
 	}
 	all, err := l.Request.API().Labels(ctx, l.Scope)
 	if err != nil {
