@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
-	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/testenv"
 	"github.com/forgefleet/forgefleet/ring"
 )
@@ -76,7 +75,7 @@ func TestReleasedAndNewReplicasShareAFleet(t *testing.T) {
 	r.compareMetrics(old, current)
 }
 
-// furnish makes a resource of every kind.
+// furnish makes a resource of every kind that the release has.
 func (r *rollout) furnish() {
 	r.withOrganization()
 	r.credential("values", map[string]string{"secret": "signing-secret", "value": "actions-value"})
@@ -102,8 +101,10 @@ func (r *rollout) furnish() {
 	policy := &v1alpha1.ForgejoNamespacePolicy{}
 	policy.Name = r.name
 	all = append(all, add(r.tenant, policy, "rules: [{effect: Allow, namespaces: {names: [~]}, instances: [~], kinds: ['*'], organizations: [~]}]"))
-	if slices.Sort(made); !slices.Equal(made, operator.Kinds()) {
-		r.Fatalf("the test makes %q, and the kinds are %q", made, operator.Kinds())
+	released := strings.Fields(must(r.fleet.Kubectl(r.Context(), nil, "get", "crd", "-o", "jsonpath={.items[*].spec.names.kind}"))(r.T))
+	slices.Sort(released)
+	if slices.Sort(made); !slices.Equal(made, released) {
+		r.Fatalf("the test makes %q, and the release's kinds are %q", made, released)
 	}
 
 	for _, shard := range must(ring.Split(mixedShards))(r.T) {
