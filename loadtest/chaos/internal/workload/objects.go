@@ -101,6 +101,10 @@ func (l *Workload) newRepositoryFamily(n int) []client.Object {
 	key := &v1alpha1.ForgejoDeployKey{ObjectMeta: named("deploykey", n)}
 	key.Spec.RepositoryRef, key.Spec.GracePeriod = *hook.Spec.RepositoryRef, grace
 	members := []client.Object{repo, hook, key, newUnmarked(n, l.rand.IntN(3), key.Spec.RepositoryRef)}
+	// The lasting repositories have bystanders, which must stay. And a variable's unanswered create holds up removals for an hour.
+	if n < len(tenants) || is[*v1alpha1.ForgejoActionsVariable](members[3]) {
+		repo.Spec.ExclusiveSpec = v1alpha1.ExclusiveSpec{}
+	}
 	if l.rand.IntN(3) == 0 && l.allAreCurrent() {
 		members = append(members, &v1alpha1.ForgejoRunner{ObjectMeta: named("runner", n), Spec: v1alpha1.ForgejoRunnerSpec{RepositoryRef: hook.Spec.RepositoryRef}})
 	}
