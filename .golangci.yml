@@ -37,7 +37,7 @@ linters:
             - {pkg: github.com/forgefleet/forgefleet/internal/kinds, desc: "a kind imports no kind; move what they share into a leaf"}
             - {pkg: github.com/forgefleet/forgefleet/internal/controller, desc: "the list of kinds imports the kinds"}
         managed-kinds:
-          files: ["**/internal/kinds/**", "**/internal/resettable/**", "!**/kinds/instance/**", "!**/kinds/namespacepolicy/**", "!$test"]
+          files: ["**/internal/kinds/**", "**/internal/resettable/**", "!**/kinds/instance/**", "!**/kinds/namespace{policy,report}/**", "!**/kinds/repositorystandard/**", "!$test"]
           deny:
             - {pkg: github.com/forgefleet/forgefleet/internal/connection, desc: "only the guard gives permits to write; use managed.Send"}
             - {pkg: github.com/forgefleet/forgefleet/internal/host, desc: "a kind reaches the fleet through the engine"}
@@ -49,7 +49,7 @@ linters:
         leaves:
           files:
             - "**/internal/{address,attached,brake,conditions,connection,diff,digest,forgejo,host,leasedata,listcache,marker,metrics}/**"
-            - "**/internal/{pattern,peer,placement,policy,preview,problem,reference,remote,resource,secrets,secretstore,turns}/**"
+            - "**/internal/{pattern,peer,placement,policy,preview,problem,reference,remote,resource,secrets,secretstore,standard,turns}/**"
             - "!$test"
           deny:
             - {pkg: github.com/forgefleet/forgefleet/internal/managed, desc: "a leaf does not import the engine"}

@@ -27,6 +27,7 @@ rules:
       - forgejoactionsvariables
       - forgejodeploykeys
       - forgejogpgkeys
+      - forgejonamespacereports
       - forgejooauth2applications
       - forgejoorganizations
       - forgejopushmirrors
@@ -38,6 +39,7 @@ rules:
       - forgejowebhooks
       - forgejoinstances
       - forgejonamespacepolicies
+      - forgejorepositorystandards
       - shardpools
     verbs: [get, list, watch, patch]
   - apiGroups: [forgefleet.io]
@@ -47,6 +49,7 @@ rules:
       - forgejoactionsvariables/status
       - forgejodeploykeys/status
       - forgejogpgkeys/status
+      - forgejonamespacereports/status
       - forgejooauth2applications/status
       - forgejoorganizations/status
       - forgejopushmirrors/status
@@ -58,11 +61,16 @@ rules:
       - forgejowebhooks/status
       - forgejoinstances/status
       - forgejonamespacepolicies/status
+      - forgejorepositorystandards/status
       - shardpools/status
     verbs: [update]
   - apiGroups: [forgefleet.io]
     resources: [shardpools]
     verbs: [create]
+  # Standards give undeclared repositories resources, and take those away again.
+  - apiGroups: [forgefleet.io]
+    resources: [forgejorepositories]
+    verbs: [create, delete]
   # Before it deletes anything in Forgejo, a replica checks that the CRD is not being deleted.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -72,6 +80,7 @@ rules:
       - forgejoactionsvariables.forgefleet.io
       - forgejodeploykeys.forgefleet.io
       - forgejogpgkeys.forgefleet.io
+      - forgejonamespacereports.forgefleet.io
       - forgejooauth2applications.forgefleet.io
       - forgejoorganizations.forgefleet.io
       - forgejopushmirrors.forgefleet.io

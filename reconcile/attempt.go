@@ -52,6 +52,8 @@ type attempt struct {
 	editSince time.Time
 	// catchingUp means that the resync fell due before this term began.
 	catchingUp bool
+	// unhurried means that it is a bulk retry, and that neither an edit nor a handover waits for it.
+	unhurried atomic.Bool
 
 	// Only the attempt's own goroutine changes these fields, and it holds the shard's lock to do so.
 	class   queue.Class
@@ -64,6 +66,7 @@ type attemptKey struct{}
 
 // interrupt cancels the attempt, unless it has sent a write and so should finish.
 func (a *attempt) interrupt(cause interruption) {
+	a.unhurried.Store(false)
 	if a.state.CompareAndSwap(reading, interrupted) {
 		a.cancel(cause)
 	}
@@ -151,6 +154,7 @@ func (j job) begin(place queue.Place) (context.Context, *attempt, client.Object)
 		c := e.checks[j.check]
 		a.check, a.period, a.catchingUp = c.Check, c.stretched, c.dueAt.Before(t.began)
 	}
+	a.unhurried.Store(e.bulk && a.class == queue.Retry)
 	e.editSince = time.Time{}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()

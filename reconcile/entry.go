@@ -40,6 +40,8 @@ type entry struct {
 	// attemptedAt is the start of the last attempt that succeeded or returned a terminal error.
 	attemptedAt time.Time
 
+	// bulk means that the next work is a retry for which [Kind.Bulk] holds.
+	bulk bool
 	// run is nil unless the last attempt was a retry.
 	run *retryRun
 
@@ -136,7 +138,9 @@ func (e *entry) dequeue() {
 // nextWork plans the entry's checks, and returns its next edit or retry and when that is due, or None. The object may be nil.
 func (e *entry) nextWork(obj client.Object, now time.Time) (queue.Class, time.Time) {
 	e.planChecks(obj, now)
-	if due := e.due(obj); due != queue.None {
+	due := e.due(obj)
+	e.bulk = due == queue.Retry && e.kind.bulk(obj)
+	if due != queue.None {
 		if obj.GetResourceVersion() != e.attemptedVersion {
 			if pause := e.run.pauseUntil(); due == queue.Retry && pause.After(now) {
 				return due, pause
@@ -163,6 +167,9 @@ func (j job) placeBeside(work queue.Class, workAt, now time.Time) (queue.Place, 
 	switch {
 	case j.check == noCheck:
 		place.Class = work
+		if j.bulk {
+			place.Rank = 1
+		}
 		return place, workAt
 	case j.check >= len(j.checks), work != queue.None && (j.failures > 0 || !workAt.After(now)):
 		// While an object has work or backs off it gets no checks, because that work verifies it too.

@@ -40,6 +40,10 @@ type Kind[T client.Object] struct {
 	// when this replica loads or begins to serve the object's shard. It is required.
 	Due func(T) queue.Class
 
+	// Bulk, if set, reports whether the retry that Due asks for is one of very many that nobody waits for, as in a
+	// rollout. Such a retry goes after the others, and its requests stay behind edits even once it has written.
+	Bulk func(T) bool
+
 	// Selector, if set, limits the kind to the objects whose labels it matches. The fleet neither caches
 	// nor labels other objects, and does not remove the Finalizer from an object that stops matching.
 	Selector labels.Selector
@@ -118,6 +122,7 @@ type kind struct {
 	empty     client.Object
 	reconcile func(context.Context, client.Object) (ctrl.Result, error) // nil for a kind that is only cached
 	due       func(client.Object) queue.Class
+	bulk      func(client.Object) bool
 	wakeAt    func(client.Object) time.Time
 	key       func(client.Object) types.NamespacedName // nil if the object's own key gives its slot
 	period    func(client.Object) time.Duration
@@ -189,6 +194,7 @@ func eraseKind[T client.Object](f *Fleet, object T, k Kind[T]) (*kind, error) {
 	erased.due, erased.wakeAt, erased.checks = erase(erased, "Due", k.Due), erase(erased, "WakeAt", k.WakeAt), erase(erased, "Checks", k.Checks)
 	erased.period, erased.phase, erased.lane = erase(erased, "Period", k.Period), erase(erased, "Phase", k.Phase), erase(erased, "Lane", k.Lane)
 	erased.needs, erased.provides, erased.trim = erase(erased, "Needs", k.Needs), erase(erased, "Provides", k.Provides), eraseTrim(erased, k.Trim)
+	erased.bulk = erase(erased, "Bulk", k.Bulk)
 	if k.Reconciler != nil {
 		erased.reconcile = func(ctx context.Context, obj client.Object) (ctrl.Result, error) {
 			return k.Reconciler.Reconcile(ctx, obj.(T))

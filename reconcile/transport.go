@@ -37,7 +37,7 @@ func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripp
 				return refuse(req, err)
 			}
 		}
-		if a.wroteAt.Load() != nil {
+		if a.wroteAt.Load() != nil && !a.unhurried.Load() {
 			// An attempt that has written is allowed to finish, so a handover or an edit may be waiting for it.
 			req = req.WithContext(ratelimit.WithPriority(req.Context(), ratelimit.Urgent))
 		}

@@ -61,7 +61,7 @@ type ActionsStatus struct {
 }
 
 // ForgejoActionsSecret is a secret for the workflows of a repository or an organization in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjsecret
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjsecret
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
@@ -97,7 +97,7 @@ type ForgejoActionsSecretList struct {
 }
 
 // ForgejoActionsVariable is a variable for the workflows of a repository or an organization in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjvar
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjvar
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

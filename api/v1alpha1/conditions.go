@@ -13,7 +13,7 @@ const (
 	// AnnotationRotate, with any new value, asks for a new credential.
 	AnnotationRotate = "forgefleet.io/rotate"
 	// AnnotationAllowDisruptiveUpdate, as "<action>:<any new value>", consents once
-	// to a "transfer", a "replace", a "recreate" or to "remove-labels".
+	// to a "transfer", a "replace", a "recreate", to "remove-labels" or to "apply-spec".
 	AnnotationAllowDisruptiveUpdate = "forgefleet.io/allow-disruptive-update"
 	// AnnotationForceOrphan, as "true", lets a deleted resource go without touching Forgejo.
 	AnnotationForceOrphan = "forgefleet.io/force-orphan"
@@ -58,6 +58,9 @@ const (
 	ReasonPullRequestOpen     = "PullRequestOpen"
 	ReasonMigrating           = "Migrating"
 
+	ReasonStandardViolated        = "StandardViolated"
+	ReasonStandardsConflict       = "StandardsConflict"
+	ReasonRollingOut              = "RollingOut"
 	ReasonInvalidSpec             = "InvalidSpec"
 	ReasonReplyTooLarge           = "ReplyTooLarge"
 	ReasonUnsupported             = "Unsupported"

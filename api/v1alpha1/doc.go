@@ -35,6 +35,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ForgejoPushMirror{}, &ForgejoPushMirrorList{},
 		&ForgejoGPGKey{}, &ForgejoGPGKeyList{},
 		&ForgejoRunner{}, &ForgejoRunnerList{},
+		&ForgejoRepositoryStandard{}, &ForgejoRepositoryStandardList{},
+		&ForgejoNamespaceReport{}, &ForgejoNamespaceReportList{},
 		&ShardPool{}, &ShardPoolList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

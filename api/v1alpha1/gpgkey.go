@@ -30,7 +30,7 @@ type ForgejoGPGKeyStatus struct {
 }
 
 // ForgejoGPGKey is an OpenPGP key with which Forgejo verifies a user's commits.
-// +kubebuilder:resource:categories=forgejo,shortName=fjgpgkey
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjgpgkey
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

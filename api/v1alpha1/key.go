@@ -84,7 +84,7 @@ type ForgejoDeployKeySpec struct {
 }
 
 // ForgejoUserKey is a user's SSH key in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjuserkey
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjuserkey
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`
@@ -118,7 +118,7 @@ type ForgejoUserKeyList struct {
 }
 
 // ForgejoDeployKey is an SSH key for one repository in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjdeploykey
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjdeploykey
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

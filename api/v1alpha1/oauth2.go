@@ -64,7 +64,7 @@ type ForgejoOAuth2ApplicationStatus struct {
 }
 
 // ForgejoOAuth2Application lets another service sign its users in with Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjoauth
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjoauth
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

@@ -91,7 +91,7 @@ type ForgejoOrganizationStatus struct {
 }
 
 // ForgejoOrganization is an organization in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjorg
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjorg
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

@@ -12,9 +12,10 @@ const (
 	Deny  Effect = "Deny"
 )
 
-// NamePattern is a name in any letter case, in which * stands for any text and ? for one character.
+// NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+// the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
 // +kubebuilder:validation:MaxLength=253
-// +kubebuilder:validation:Pattern=`^[-._:/*?A-Za-z0-9]+$`
+// +kubebuilder:validation:Pattern=`^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$`
 type NamePattern string
 
 // KindName is a namespaced kind, or * for all.
@@ -36,9 +37,10 @@ type ForgejoNamespacePolicySpec struct {
 // nothing. A Deny rule is narrowed by instances and kinds. It then refuses whatever any of
 // its other lists names, or everything if it has none. Denying an account also denies its templates, and
 // denying users also denies acting as them.
-// +kubebuilder:validation:XValidation:rule="self.effect == 'Deny' || has(self.instances) && has(self.kinds) || has(self.instances) && has(self.maxDeletionsPerHour)",message="an Allow rule without instances and kinds grants nothing; list them, or use ['*']"
+// +kubebuilder:validation:XValidation:rule="self.effect == 'Deny' || has(self.instances) && has(self.kinds) || has(self.instances) && (has(self.maxDeletionsPerHour) || has(self.quotas))",message="an Allow rule without instances and kinds grants nothing; list them, or use ['*']"
 // +kubebuilder:validation:XValidation:rule="self.effect == 'Allow' || !(has(self.instances) && size(self.instances) == 0 || has(self.kinds) && size(self.kinds) == 0 || has(self.organizations) && size(self.organizations) == 0 || has(self.templateRepositories) && size(self.templateRepositories) == 0 || has(self.hosts) && size(self.hosts) == 0 || has(self.users) && size(self.users) == 0 || has(self.actAsUsers) && size(self.actAsUsers) == 0 || has(self.actAsAdmins) && size(self.actAsAdmins) == 0)",message="an empty list in a Deny rule would count as absent, and so deny more; fill it, or remove the rule"
 // +kubebuilder:validation:XValidation:rule="!has(self.maxDeletionsPerHour) || self.effect == 'Allow'",fieldPath=".maxDeletionsPerHour",message="goes into an Allow rule, which then needs no kinds and grants nothing without them"
+// +kubebuilder:validation:XValidation:rule="!has(self.quotas) || self.effect == 'Allow'",fieldPath=".quotas",message="go into an Allow rule, which then needs no kinds and grants nothing without them"
 type PolicyRule struct {
 	// Effect is Allow or Deny.
 	Effect Effect `json:"effect"`
@@ -110,11 +112,48 @@ type PolicyRule struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	MaxDeletionsPerHour *int32 `json:"maxDeletionsPerHour,omitempty"`
+
+	// Quotas, in an Allow rule, cap how many objects each of the namespaces manages on each of the instances.
+	// They hold whatever the rule's kinds are. Of several for one kind the lowest binds.
+	// +listType=map
+	// +listMapKey=kind
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Quotas []Quota `json:"quotas,omitempty"`
+
+	// DeletionPolicies are those that a resource may have, by its spec or by its kind's default. An Allow rule that omits them covers all.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=4
+	// +kubebuilder:validation:items:MaxLength=16
+	// +kubebuilder:validation:items:Enum=Orphan;Delete;Archive;Deactivate
+	// +optional
+	DeletionPolicies []DeletionPolicy `json:"deletionPolicies,omitempty"`
+
+	// TokenScopes are those that a ForgejoAccessToken may have. An Allow rule that omits them covers all. To allow a write scope
+	// allows its read scope too, and to deny a scope denies those that include it.
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	TokenScopes []Scope `json:"tokenScopes,omitempty"`
 }
 
-// HostPattern is a host name or an IP address with no port, in which * and ? are as in a [NamePattern].
+// Quota caps the objects of one kind.
+type Quota struct {
+	// Kind is the kind of resource. With *, the cap is for each kind by itself.
+	Kind KindName `json:"kind"`
+
+	// Max is how many objects the namespace's resources may have created or adopted. One that has been orphaned no longer counts.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	Max int32 `json:"max"`
+}
+
+// HostPattern is a host name or an IP address with no port, in which *, ? and the variables are as in a [NamePattern].
 // +kubebuilder:validation:MaxLength=253
-// +kubebuilder:validation:Pattern=`^([-._*?A-Za-z0-9]+|[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*)$`
+// +kubebuilder:validation:Pattern=`^(([-._*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+|[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*)$`
 type HostPattern string
 
 // NamespaceSelection chooses namespaces by name or by label.

@@ -29,9 +29,10 @@ func salvageRule(data []byte) (rule PolicyRule) {
 	}
 	take("effect", string(fields["effect"]))
 	take("maxDeletionsPerHour", string(fields["maxDeletionsPerHour"]))
+	take("quotas", string(fields["quotas"]))
 	if rule.Effect != Deny {
 		rule.Effect = Allow
-		if rule.MaxDeletionsPerHour != nil {
+		if rule.MaxDeletionsPerHour != nil || rule.Quotas != nil {
 			take("namespaces", string(fields["namespaces"]))
 			take("instances", string(fields["instances"]))
 		}

@@ -88,7 +88,7 @@ type ForgejoPushMirrorStatus struct {
 }
 
 // ForgejoPushMirror keeps a copy of a repository on another server.
-// +kubebuilder:resource:categories=forgejo,shortName=fjmirror
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjmirror
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

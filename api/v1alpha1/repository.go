@@ -325,10 +325,14 @@ type ForgejoRepositoryStatus struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Undeclared []UndeclaredObject `json:"undeclared,omitempty"`
+
+	// Standards is set while a ForgejoRepositoryStandard has something to add or to report.
+	// +optional
+	Standards *StandardsStatus `json:"standards,omitempty"`
 }
 
 // ForgejoRepository is a repository in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjrepo
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjrepo
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

@@ -46,7 +46,7 @@ type RepositoryFile struct {
 type FilesStatus struct {
 	// Created are the files with the policy Create that have been seen on the default branch.
 	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:MaxItems=256
 	// +optional
 	Created []FilePath `json:"created,omitempty"`
 
@@ -70,21 +70,29 @@ type FilesPullRequest struct {
 	// +optional
 	URL string `json:"url,omitempty"`
 
-	// Paths are those of the files that it changes.
+	// Files are those that it changes.
 	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:MaxItems=256
 	// +optional
-	Paths []FilePath `json:"paths,omitempty"`
+	Files []ProposedFile `json:"files,omitempty"`
+}
 
-	// Proposed has a digest of each of those files as it was proposed.
-	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=32
-	// +kubebuilder:validation:items:MaxLength=64
-	// +optional
-	Proposed []string `json:"proposed,omitempty"`
+// ProposedFile is the change of one file in a pull request. One that somebody closes is not opened again for the same changes.
+type ProposedFile struct {
+	// Path is the file's.
+	Path FilePath `json:"path"`
 
-	// Digest stands for the changes. A pull request that somebody closes is not opened again for the same ones.
+	// From is the blob that the default branch had. It is empty for a new file.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
-	Digest string `json:"digest,omitempty"`
+	From string `json:"from,omitempty"`
+
+	// To is the blob that was proposed.
+	// +kubebuilder:validation:MaxLength=64
+	To string `json:"to"`
+
+	// Standard is the ForgejoRepositoryStandard that asked for it, if any.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Standard string `json:"standard,omitempty"`
 }

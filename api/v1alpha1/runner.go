@@ -79,7 +79,7 @@ type ForgejoRunnerStatus struct {
 }
 
 // ForgejoRunner is the credential with which a runner for Actions joins Forgejo. It deploys nothing.
-// +kubebuilder:resource:categories=forgejo,shortName=fjrunner
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjrunner
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

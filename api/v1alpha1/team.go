@@ -117,7 +117,7 @@ type ForgejoTeamStatus struct {
 }
 
 // ForgejoTeam is a team of an organization in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjteam
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjteam
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

@@ -74,7 +74,7 @@ type ForgejoAccessTokenStatus struct {
 }
 
 // ForgejoAccessToken is a user's access token in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjtoken
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjtoken
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

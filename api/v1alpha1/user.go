@@ -159,7 +159,7 @@ type ForgejoUserStatus struct {
 }
 
 // ForgejoUser is a user in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjuser
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjuser
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

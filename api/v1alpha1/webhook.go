@@ -110,7 +110,7 @@ type ForgejoWebhookStatus struct {
 }
 
 // ForgejoWebhook reports the events of a repository or an organization in Forgejo.
-// +kubebuilder:resource:categories=forgejo,shortName=fjhook
+// +kubebuilder:resource:categories=forgejo;fj,shortName=fjhook
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:selectablefield:JSONPath=`.status.id`

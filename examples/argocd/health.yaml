@@ -38,10 +38,12 @@ data:
   resource.customizations.health.forgefleet.io_ForgejoGPGKey: *check
   resource.customizations.health.forgefleet.io_ForgejoInstance: *check
   resource.customizations.health.forgefleet.io_ForgejoNamespacePolicy: *check
+  resource.customizations.health.forgefleet.io_ForgejoNamespaceReport: *check
   resource.customizations.health.forgefleet.io_ForgejoOAuth2Application: *check
   resource.customizations.health.forgefleet.io_ForgejoOrganization: *check
   resource.customizations.health.forgefleet.io_ForgejoPushMirror: *check
   resource.customizations.health.forgefleet.io_ForgejoRepository: *check
+  resource.customizations.health.forgefleet.io_ForgejoRepositoryStandard: *check
   resource.customizations.health.forgefleet.io_ForgejoRunner: *check
   resource.customizations.health.forgefleet.io_ForgejoTeam: *check
   resource.customizations.health.forgefleet.io_ForgejoUserKey: *check

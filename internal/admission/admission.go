@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -75,4 +76,10 @@ func decode(decoder runtime.Decoder, raw runtime.RawExtension) (client.Object, e
 	decoded, _, err := decoder.Decode(raw.Raw, nil, nil)
 	obj, _ := decoded.(client.Object)
 	return obj, err
+}
+
+// DenialIn returns what the validating webhook has said in a refusal, or "".
+func DenialIn(message string) string {
+	_, denial, _ := strings.Cut(message, `.forgefleet.io" denied the request: `)
+	return denial
 }

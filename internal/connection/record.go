@@ -34,6 +34,7 @@ const (
 	CauseEdit     Cause = "edit"
 	CauseDrift    Cause = "drift"
 	CauseRotation Cause = "rotation"
+	CauseStandard Cause = "standard"
 	CauseDeletion Cause = "deletion"
 	CauseCleanup  Cause = "cleanup"
 )

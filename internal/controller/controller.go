@@ -2,6 +2,7 @@
 package controller
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
@@ -16,10 +17,12 @@ import (
 	"github.com/forgefleet/forgefleet/internal/kinds/gpgkey"
 	"github.com/forgefleet/forgefleet/internal/kinds/instance"
 	"github.com/forgefleet/forgefleet/internal/kinds/namespacepolicy"
+	"github.com/forgefleet/forgefleet/internal/kinds/namespacereport"
 	"github.com/forgefleet/forgefleet/internal/kinds/oauth2app"
 	"github.com/forgefleet/forgefleet/internal/kinds/organization"
 	"github.com/forgefleet/forgefleet/internal/kinds/pushmirror"
 	"github.com/forgefleet/forgefleet/internal/kinds/repository"
+	"github.com/forgefleet/forgefleet/internal/kinds/repositorystandard"
 	"github.com/forgefleet/forgefleet/internal/kinds/team"
 	"github.com/forgefleet/forgefleet/internal/kinds/user"
 	"github.com/forgefleet/forgefleet/internal/kinds/webhook"
@@ -65,7 +68,7 @@ type Controllers struct {
 	Instances *instance.Reconciler
 }
 
-// Register adds the instances, the policies and the [Kinds] to the host.
+// Register adds the instances, the policies, the standards, the [Kinds] and the reports to the host.
 func Register(h host.Host, opts Options) (c Controllers, err error) {
 	counters := metrics.New(opts.Registry)
 	shared := managed.Options{
@@ -84,8 +87,18 @@ func Register(h host.Host, opts Options) (c Controllers, err error) {
 		return c, err
 	}
 	shared.Policies, shared.Namespaces = policies.Current, policies.Namespaces
+	standards := &repositorystandard.Reconciler{
+		Reporter: shared.Reporter, Connections: shared.Connections, Peers: opts.Peers, Instances: shared.Instances, Namespaces: shared.Namespaces, ResyncPeriod: opts.ResyncPeriod,
+	}
+	if err := standards.AddTo(h); err != nil {
+		return c, err
+	}
+	shared.Standards = standards.Current
 	if c.Engine, err = managed.New(shared, Kinds); err != nil {
 		return c, err
 	}
-	return c, opts.Registry.Register(c.Instances)
+	reports := &namespacereport.Reconciler{
+		Reporter: shared.Reporter, Instances: shared.Instances, Namespaces: shared.Namespaces, Policies: shared.Policies, Standards: shared.Standards, ServerOf: shared.Connections.Server,
+	}
+	return c, errors.Join(reports.AddTo(h), opts.Registry.Register(c.Instances), opts.Registry.Register(standards))
 }

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoAccessToken
     listKind: ForgejoAccessTokenList
     plural: forgejoaccesstokens

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoDeployKey
     listKind: ForgejoDeployKeyList
     plural: forgejodeploykeys

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoGPGKey
     listKind: ForgejoGPGKeyList
     plural: forgejogpgkeys

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoOAuth2Application
     listKind: ForgejoOAuth2ApplicationList
     plural: forgejooauth2applications

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoPushMirror
     listKind: ForgejoPushMirrorList
     plural: forgejopushmirrors

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoRunner
     listKind: ForgejoRunnerList
     plural: forgejorunners

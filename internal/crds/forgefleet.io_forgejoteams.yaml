@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoTeam
     listKind: ForgejoTeamList
     plural: forgejoteams

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoUser
     listKind: ForgejoUserList
     plural: forgejousers

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoWebhook
     listKind: ForgejoWebhookList
     plural: forgejowebhooks

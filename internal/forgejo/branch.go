@@ -10,8 +10,7 @@ type Branch struct {
 	Name      string `json:"name"`
 	Protected bool   `json:"protected"`
 	Commit    struct {
-		ID      string `json:"id"`
-		Message string `json:"message"`
+		ID string `json:"id"`
 	} `json:"commit"`
 }
 

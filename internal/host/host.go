@@ -93,7 +93,7 @@ func (Fleet) Check(ctx context.Context) string { return reconcile.CheckOf(ctx) }
 // Add gives a kind to a host, whose methods cannot have type parameters.
 func Add[T client.Object](host Host, empty T, k reconcile.Kind[T]) (TypedCache[T], error) {
 	kind := reconcile.Kind[client.Object]{
-		Due: untyped(k.Due), WakeAt: untyped(k.WakeAt), Key: untyped(k.Key), Period: untyped(k.Period), Phase: untyped(k.Phase),
+		Due: untyped(k.Due), Bulk: untyped(k.Bulk), WakeAt: untyped(k.WakeAt), Key: untyped(k.Key), Period: untyped(k.Period), Phase: untyped(k.Phase),
 		Checks: untyped(k.Checks), Lane: untyped(k.Lane), Ready: untyped(k.Ready), Needs: untyped(k.Needs), Provides: untyped(k.Provides),
 		Finalizer: k.Finalizer, FinalizesMalformed: k.FinalizesMalformed, Shared: k.Shared, OnChange: k.OnChange,
 	}

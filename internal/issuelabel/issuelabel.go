@@ -26,6 +26,10 @@ type List struct {
 	// HidesIssues means that a repository's list of issues may lack some, because a unit is off.
 	HidesIssues bool
 	Wanted      []v1alpha1.Label
+	// Read, if set, returns the server's labels.
+	Read func(context.Context) ([]forgejo.Label, error)
+	// Spares, if set, reports whether a label stays although it is not wanted.
+	Spares func(name string) bool
 }
 
 // Changes are the result of a comparison. The zero value changes nothing.
@@ -54,7 +58,7 @@ func (l *List) Compare(ctx context.Context) (Changes, error) {
 	if c.unclear = l.checkRenames(); c.unclear != nil {
 		return c, nil //nolint:nilerr // It holds up only the labels, and Unmet reports it.
 	}
-	all, err := l.Request.API().Labels(ctx, l.Scope)
+	all, err := l.read(ctx)
 	if err != nil {
 		return c, err
 	}
@@ -67,11 +71,29 @@ func (l *List) Compare(ctx context.Context) (Changes, error) {
 	}
 	uses := usage{List: l, all: all}
 	for _, label := range unwanted {
+		if l.Spares != nil && l.Spares(label.Name) {
+			continue
+		}
 		if err := c.addUnwanted(ctx, &uses, label); err != nil {
 			return c, err
 		}
 	}
 	return c, nil
+}
+
+func (l *List) read(ctx context.Context) ([]forgejo.Label, error) {
+	if l.Read != nil {
+		return l.Read(ctx)
+	}
+	return l.Request.API().Labels(ctx, l.Scope)
+}
+
+// IsAmong reports whether one of the server's labels is as wanted.
+func IsAmong(want v1alpha1.Label, all []forgejo.Label) bool {
+	return slices.ContainsFunc(all, func(has forgejo.Label) bool {
+		_, d := compare(want, has)
+		return !d.Differs()
+	})
 }
 
 // checkRenames refuses a former name that the list still has, since the server cannot show which of the two a label of that name is.

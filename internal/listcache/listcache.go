@@ -145,15 +145,42 @@ func forAll(ctx context.Context) context.Context { return ratelimit.WithTenant(c
 
 // Repository looks on the pages of all repositories.
 func (l Lists) Repository(ctx context.Context, id int64) (forgejo.Repository, error) {
-	read := func(ctx context.Context, number int) (p page, total int, err error) {
-		// The checks of the first part may be waiting for this page too.
-		from := l.source(resource.Settings)
-		p.items, total, err = from.api.RepositoryPage(ratelimit.WithRank(forAll(ctx), 0), number)
-		p.readAt, p.expires = from.readAt, from.readAt.Add(Lifetime(l.Period))
-		return p, total, err
-	}
 	return guarded(ctx, &l.Cache.repositoryGuard, l.Period, func(stale time.Time) (forgejo.Repository, error) {
-		return l.Cache.repositories.find(ctx, id, stale, read, func() bool { return l.blockIsWorthAPage(id) })
+		return l.Cache.repositories.find(ctx, id, stale, l.readPage, func() bool { return l.blockIsWorthAPage(id) })
+	})
+}
+
+func (l Lists) readPage(ctx context.Context, number int) (p page, total int, err error) {
+	// The checks of the first part may be waiting for this page too.
+	from := l.source(resource.Settings)
+	p.items, total, err = from.api.RepositoryPage(ratelimit.WithRank(forAll(ctx), 0), number)
+	p.readAt, p.expires = from.readAt, from.readAt.Add(Lifetime(l.Period))
+	return p, total, err
+}
+
+// A RepositoryPage is one of the list of all repositories. Its items must not be modified.
+type RepositoryPage struct {
+	Items  []forgejo.Repository
+	ReadAt time.Time
+	// Last is the number of the last page.
+	Last int
+}
+
+// RepositoryPage returns a page, which the resyncs share. It is absent for a while after a page has failed.
+func (l Lists) RepositoryPage(ctx context.Context, number int) (RepositoryPage, error) {
+	return guarded(ctx, &l.Cache.repositoryGuard, l.Period, func(stale time.Time) (RepositoryPage, error) {
+		all := &l.Cache.repositories
+		all.trim()
+		if at := all.known[number]; at != nil && at.items != nil && !at.readAt.Before(stale) {
+			return RepositoryPage{at.items, at.readAt, all.last}, nil
+		}
+		read, total, err := l.readPage(ctx, number)
+		if err != nil {
+			return RepositoryPage{}, err
+		}
+		items := read.items
+		all.learn(number, &read, total)
+		return RepositoryPage{items, read.readAt, all.last}, nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,13 +24,14 @@ func (f *flow) adopt(ctx context.Context, object Object) error {
 		return err
 	}
 	id := object.Identity()
-	checkRivals := func() error { return f.checkRivals(ctx, id) }
+	checkRivals := func() error { return f.askGeneratedToGo(f.checkRivals(ctx, id)) }
+	check := func() error { return cmp.Or(checkRivals(), f.checkQuota(ctx, id.ID)) }
 	withdraw := func() { f.Status.RemoteIdentity = v1alpha1.RemoteIdentity{} }
 	stake := func() {
 		f.noteWork()
 		f.recordProgress(object, v1alpha1.OriginClaiming)
 	}
-	if err := f.claim(ctx, claim{look: checkRivals, stake: stake, check: checkRivals, withdraw: withdraw}); err != nil {
+	if err := f.claim(ctx, claim{look: checkRivals, stake: stake, check: check, withdraw: withdraw}); err != nil {
 		return err
 	}
 	f.Status.Origin = v1alpha1.OriginAdopted
@@ -71,7 +73,7 @@ func (f *flow) checkMayAdopt(ctx context.Context, object Object) error {
 			return r.Pending
 		}
 	}
-	return nil
+	return f.checkQuota(ctx, id.ID)
 }
 
 // checkIssuer refuses an immutable object while the resource whose marker it has exists, because that resource

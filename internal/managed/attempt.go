@@ -3,7 +3,6 @@ package managed
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/conditions"
@@ -94,8 +93,7 @@ func (a *attempt) Consents(to problem.Disruption) bool {
 
 // HasConsent is Consents for an act of several writes, which calls UseUpConsent itself.
 func (a *attempt) HasConsent(to problem.Disruption) bool {
-	given, _, _ := strings.Cut(a.givenConsent(), ":")
-	return strings.EqualFold(strings.TrimSpace(given), string(to)) && a.givenConsent() != a.Status.UsedConsent
+	return to.IsGivenBy(a.givenConsent()) && a.givenConsent() != a.Status.UsedConsent
 }
 
 // UseUpConsent ends the consent to a disruption, if there is one.

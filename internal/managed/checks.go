@@ -44,8 +44,8 @@ func (r *Request) Piece() string {
 // Compares reports whether the comparison at hand includes the piece.
 func (r *Request) Compares(piece string) bool { return r.Piece() == "" || r.Piece() == piece }
 
-func (k *kind) pieceNamed(obj client.Object, name string) (piece Piece) {
-	pieces := k.pieces(obj)
+func (v *view) pieceNamed(name string) (piece Piece) {
+	pieces := v.kind.pieces(v.Object, v.standards)
 	if i := slices.IndexFunc(pieces, func(p Piece) bool { return p.Name == name }); i >= 0 {
 		piece = pieces[i]
 	}
@@ -54,7 +54,7 @@ func (k *kind) pieceNamed(obj client.Object, name string) (piece Piece) {
 
 // checks returns one for each piece, or one for the whole of a resource that could not be confirmed piece by piece.
 func (e *Engine) checks(k *kind, m resource.Managed) (checks []reconcile.Check) {
-	instance, phase, pieces := e.instanceOf(m.Spec), k.phase(m), k.pieces(m.Object)
+	instance, phase, pieces := e.instanceOf(m.Spec), k.phase(m), k.pieces(m.Object, e.standardsOf(k, m))
 	if len(pieces) < 2 || !mayBeConfirmed(m) || m.Status.Fingerprints == "" && !m.Observing() {
 		pieces = []Piece{{Part: k.part}}
 	}

@@ -23,7 +23,7 @@ func (f *flow) confirm(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	defer f.forgetShared(f.api)
-	f.shared = &sharedReads{period: period, piece: f.kind.pieceNamed(f.Object, f.engine.opts.Host.Check(ctx)), sources: map[client.ObjectKey]*secrets.Source{}}
+	f.shared = &sharedReads{period: period, piece: f.pieceNamed(f.engine.opts.Host.Check(ctx)), sources: map[client.ObjectKey]*secrets.Source{}}
 	object, err := f.findShared(ctx, f.lists())
 	if errors.As(err, &listcache.Unfinished{}) {
 		return false, err
@@ -32,6 +32,7 @@ func (f *flow) confirm(ctx context.Context) (bool, error) {
 		return false, context.Cause(ctx)
 	}
 	f.closeCreates(isAssumed)
+	f.confirmed = true
 	return true, context.Cause(ctx)
 }
 
@@ -106,13 +107,14 @@ func (f *flow) isUpToDate(ctx context.Context, object Object) bool {
 	if !f.identifies(object) || id.Name != f.Status.RemoteName || id.URL != f.Status.URL || f.authorizeItself(ctx, object) != nil {
 		return false
 	}
+	f.noteTopics(object)
 	changes, err := object.Compare(ctx)
 	if err != nil {
 		return false
 	}
 	f.describe(changes)
 	switch {
-	case f.latest.Differs() || f.unmet != nil || f.pendingEntry() != nil:
+	case f.latest.Differs() || f.unmet != nil || f.pendingEntry() != nil || !f.standsAsRecorded(ctx, object):
 		return false
 	case f.Piece() == "":
 		return f.NoteDrift(ctx, f.latest) == nil && f.onUpToDate(ctx, object) == nil

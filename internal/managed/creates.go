@@ -57,6 +57,9 @@ func (g *guard) recordCreate(ctx context.Context, c Change, target forgejo.Targe
 		status.Creates = append(status.Creates[max(0, len(status.Creates)+1-maxCreates):], *create)
 	}
 	err := g.writer.Store(ctx)
+	if err == nil && create != nil {
+		err = g.checkQuota(ctx, 0)
+	}
 	if err != nil {
 		g.withdrawCreate(create)
 	}

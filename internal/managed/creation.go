@@ -44,6 +44,12 @@ func (f *flow) acquire(ctx context.Context) (Object, error) {
 }
 
 func (f *flow) create(ctx context.Context) (Object, error) {
+	if f.generated {
+		return nil, errRepositoryGone
+	}
+	if err := f.checkQuota(ctx, 0); err != nil {
+		return nil, err
+	}
 	f.task, f.motive.isNew = taskCreate, true
 	object, err := f.finder.Create(ctx)
 	if failure, sent := errors.AsType[*forgejo.Error](err); sent {

@@ -76,7 +76,7 @@ func finalObstacle(err error) *problem.Problem {
 
 // orphan removes the marker, which would forbid adoption for ever. That is not worth holding the resource for.
 func (f *flow) orphan(ctx context.Context) error {
-	if reachable := f.instanceProblem() == nil; !reachable || !f.mayHaveMarked() || f.dryRun {
+	if reachable := f.instanceProblem() == nil; !reachable || !f.mayHaveMarked() || f.generated || f.dryRun {
 		return nil
 	}
 	if _, err := f.applyPolicyToAll(ctx); ctx.Err() != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/placement"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
@@ -15,13 +16,20 @@ func (e *Engine) due(k *kind, m resource.Managed) queue.Class {
 	switch {
 	case m.Conditions().Finalized():
 		return queue.None
-	case m.Conditions().Edited():
+	case m.Conditions().Edited() && (m.Conditions().Terminating() || !standard.IsGenerated(m.Object)):
 		return queue.Edit
-	case m.Restored() || isWoken(m) || e.view(k, m).outlookChanged():
+	case m.Conditions().Edited() || m.Restored() || isWoken(m):
 		return queue.Retry
-	default:
-		return queue.None
 	}
+	if v := e.view(k, m); v.outlookChanged() || v.standardsChanged() {
+		return queue.Retry
+	}
+	return queue.None
+}
+
+// inRollout reports whether only standards give a repository its retry.
+func (e *Engine) inRollout(k *kind, m resource.Managed) bool {
+	return standard.IsGenerated(m.Object) || !m.Restored() && !isWoken(m) && !e.view(k, m).outlookChanged()
 }
 
 // outlookChanged reports whether something that the resource depends on has changed since its last reconcile.
@@ -51,7 +59,7 @@ func (k *kind) needs(m resource.Managed) []string {
 }
 
 // wakeAt returns the earliest time at which the resource has work although nothing has changed, or the zero time.
-func (k *kind) wakeAt(m resource.Managed) (next time.Time) {
+func (e *Engine) wakeAt(k *kind, m resource.Managed) (next time.Time) {
 	consider := func(at time.Time) {
 		if next.IsZero() || !at.IsZero() && at.Before(next) {
 			next = at
@@ -59,6 +67,7 @@ func (k *kind) wakeAt(m resource.Managed) (next time.Time) {
 	}
 	consider(k.declare(m.Object).WakeAt)
 	consider(migrationWakeAt(m))
+	consider(e.standardsOf(k, m).NextChange())
 	for _, old := range m.Status.Superseded {
 		if old.DeleteAt != nil {
 			consider(old.DeleteAt.Time)

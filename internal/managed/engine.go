@@ -1,6 +1,7 @@
 package managed
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/secrets"
+	"github.com/forgefleet/forgefleet/internal/standard"
 	"github.com/forgefleet/forgefleet/ring"
 )
 
@@ -33,6 +35,8 @@ type Options struct {
 	Namespaces  host.TypedCache[*corev1.Namespace]
 	// Policies returns the current ones.
 	Policies func() *policy.Set
+	// Standards returns the current ones.
+	Standards func() standard.Set
 	// Peers may be nil.
 	Peers listcache.Peers
 	// Namespace is the operator's own.
@@ -69,7 +73,7 @@ func New(opts Options, kinds []AnyKind) (_ *Engine, err error) {
 }
 
 // Refusal returns why tenancy refuses a resource of the named kind, as far as this replica's caches
-// tell, or what is wrong with its templates, or nil. What is still missing is no reason to refuse.
+// tell, or where it contradicts a standard, or what is wrong with its templates, or nil. What is still missing is no reason to refuse.
 func (e *Engine) Refusal(kindName string, obj client.Object) error {
 	k := e.kindNamed(kindName)
 	if k == nil {
@@ -79,7 +83,7 @@ func (e *Engine) Refusal(kindName string, obj client.Object) error {
 	if refusal := v.refusal(); problem.IsRefusal(refusal.OrNil()) {
 		return errors.New(refusal.Message)
 	}
-	return k.layout.Check(v.SecretTargets)
+	return cmp.Or(v.checkStandards(), k.layout.Check(v.SecretTargets))
 }
 
 // SlotOf returns the slot of a resource of the named kind, if that is a managed one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // A flow takes one resource through one reconcile.
@@ -34,6 +36,16 @@ type flow struct {
 	setAside *problem.Problem
 	// remains says what a deletion has left of a [Borrowed] object.
 	remains string
+
+	// confirmed means that shared readings have shown the object to be as the status says.
+	confirmed bool
+	// compared is the object of the latest comparison. specApplied means that nothing kept the spec's writes from being sent.
+	compared    Object
+	specApplied bool
+	// mended is what standards were found to need besides.
+	mended diff.Diff
+	// displaced is the generated resource that has the object which this one may adopt.
+	displaced client.Object
 }
 
 // begin readies a resource, which it may modify, for a reconcile.
@@ -41,11 +53,14 @@ func (e *Engine) begin(k *kind, obj client.Object) *flow {
 	r := newRequest(e.view(k, k.fields(obj)))
 	f := &flow{Request: r, finder: r.openFinder()}
 	f.takeStatus()
-	if !f.Conditions().AtRest() || isWoken(f.Managed) {
+	inRollout := f.standardsChanged()
+	if !f.Conditions().AtRest() || isWoken(f.Managed) || inRollout {
 		f.noteWork()
 	}
+	f.releaseImposed()
+	f.motive.edited = f.Conditions().Edited() && !f.generated
 	f.motive.rotationAsked = f.Conditions().IsNew(v1alpha1.AnnotationRotate)
-	f.drift.WasUpToDate = f.Conditions().IsReady() && !f.referencesChanged()
+	f.drift.WasUpToDate = f.Conditions().IsReady() && !f.referencesChanged() && !inRollout
 	f.loadFingerprints()
 	return f
 }
@@ -56,6 +71,11 @@ func (e *Engine) reconcile(ctx context.Context, k *kind, obj client.Object) (ctr
 	}
 	if resource.IsMalformed(obj) {
 		return ctrl.Result{}, e.finalizeMalformed(ctx, k, obj)
+	}
+	if standard.IsGenerated(obj) {
+		if gone, err := e.view(k, k.trusted(obj)).followStandards(ctx); gone || err != nil {
+			return ctrl.Result{}, err
+		}
 	}
 	f := e.begin(k, obj)
 	had := f.Status.RemoteIdentity
@@ -85,9 +105,13 @@ func (e *Engine) reconcile(ctx context.Context, k *kind, obj client.Object) (ctr
 		if unfinished, ok := errors.AsType[listcache.Unfinished](err); ok {
 			return ctrl.Result{RequeueAfter: unfinished.AskAgainIn}, nil
 		}
+		if outdated, err := f.followRepository(ctx, err); outdated {
+			return ctrl.Result{}, err
+		}
 	}
 	waitedFor, edited := f.waitedFor(), f.Conditions().Edited()
-	result, err := f.conclude(ctx, f.failClosed(ctx, err), unmet == nil)
+	result, err := f.conclude(ctx, f.upholdStandards(ctx, f.failClosed(ctx, err)), unmet == nil)
+	f.displace(ctx)
 	if f.inTheWay != 0 && (edited || f.waitedFor() != waitedFor) && f.waitedFor() == f.kind.WithID(f.inTheWay) {
 		f.wakeLeavingOwner(ctx, f.inTheWay)
 	}
@@ -100,7 +124,8 @@ func (e *Engine) reconcile(ctx context.Context, k *kind, obj client.Object) (ctr
 // letGo removes the finalizer. Only then would a resource that waits for the object find it free.
 func (f *flow) letGo(ctx context.Context) error {
 	err := f.writer.RemoveFinalizer(ctx)
-	if err == nil && f.Owns() {
+	// Whoever waits for a generated resource retries by itself.
+	if err == nil && f.Owns() && !f.generated {
 		f.wakeClaimants(ctx, f.Status.ID)
 	}
 	return err
@@ -140,8 +165,8 @@ func (f *flow) waitedFor() string { return f.kind.fields(f.writer.Stored()).Stat
 
 func (f *flow) readyMessage() string {
 	message := fmt.Sprintf("%s %s is as specified", f.kind.Noun, f.Status.RemoteName)
-	if len(f.Status.Unverified) > 0 {
-		message += "; unverified, because the server does not show them: " + strings.Join(f.Status.Unverified, ", ")
+	if unshown := slices.DeleteFunc(slices.Clone(f.Status.Unverified), func(field string) bool { return field == leftByStandards }); len(unshown) > 0 {
+		message += "; unverified, because the server does not show them: " + strings.Join(unshown, ", ")
 	}
-	return message
+	return message + f.describeLeft()
 }

@@ -30,8 +30,13 @@ type guard struct {
 	foundOwn bool
 	// unrivalled is the id of the last object on which no other resource was found to have a claim.
 	unrivalled int64
-	motive     motive
+	// bare means that the writes are those of standards alone. Their authority is no tenant's, so tenancy has no say in them.
+	bare   bool
+	motive motive
 }
+
+// Observing reports whether the reconcile may only look.
+func (g *guard) Observing() bool { return g.Managed.Observing() && !g.bare }
 
 // A Change is what a kind tells the guard about a write.
 type Change struct {
@@ -68,7 +73,7 @@ func (g *guard) clear(ctx context.Context, c Change, effect forgejo.Effect, targ
 		return cleared, err
 	}
 	cleared.Permit = g.newPermit(c, effect, target)
-	if c.Object == nil || !g.takesAccessAway(c, effect) {
+	if !g.bare && (c.Object == nil || !g.takesAccessAway(c, effect)) {
 		cleared.Recheck = g.recheckTenancy(g.Object)
 	}
 	if effect == forgejo.Creates {
@@ -153,12 +158,12 @@ func (g *guard) checkRivalsOnce(ctx context.Context, id remote.Identity) error {
 
 // appliesDeletionPolicy reports whether the resource is being deleted under a policy other than Orphan.
 func (g *guard) appliesDeletionPolicy() bool {
-	return g.terminating() && g.deletionPolicy() != v1alpha1.DeletionOrphan
+	return g.terminating() && g.deletionPolicy() != v1alpha1.DeletionOrphan && !g.bare
 }
 
 // destroys reports whether the brake counts the act. It does not count what is replaced, or a duplicate that holds nothing.
 func (g *guard) destroys(ctx context.Context, object Object, effect forgejo.Effect) (bool, error) {
-	if g.terminatingUnder(v1alpha1.DeletionDelete) {
+	if g.terminatingUnder(v1alpha1.DeletionDelete) && !g.bare {
 		expired := slices.ContainsFunc(g.Status.Superseded, func(old v1alpha1.Superseded) bool { return old.ID == object.Identity().ID && graceIsOver(old) })
 		return g.isOwn(object) || !expired, nil
 	}

@@ -49,7 +49,7 @@ func (v *view) inLeavingNamespace() bool {
 // It returns a problem while an heir may yet come.
 func (f *flow) handOver(ctx context.Context) (done bool, _ error) {
 	to := f.destination()
-	if !f.Owns() {
+	if !f.Owns() || f.generated && !to.asked {
 		return false, nil
 	}
 	candidates, err := f.candidatesIn(ctx, to)
@@ -70,6 +70,9 @@ func (f *flow) handOver(ctx context.Context) (done bool, _ error) {
 				f.kind.nameOf(candidates[likelier].Object), f.kind.Noun, f.kind.nameOf(candidates[i].Object))
 		}
 		return true, f.bequeath(ctx, candidates[i])
+	}
+	if f.generated {
+		return false, nil
 	}
 	if to.asked {
 		return f.awaitMove(ctx, to)
@@ -152,6 +155,11 @@ func (f *flow) awaitingHeir(format string, args ...any) error {
 // bequeath writes this resource's status into the heir's. The Secrets go first, or the heir would take its credential
 // for lost. After a crash both resources own the object, and the guard lets neither destroy it.
 func (f *flow) bequeath(ctx context.Context, heir *view) error {
+	if full := heir.checkQuota(ctx, f.Status.ID); problem.Of(full) != nil {
+		return f.awaitingHeir("%s cannot take it over: %s", f.kind.nameOf(heir.Object), problem.Of(full).Message)
+	} else if full != nil {
+		return full
+	}
 	store := heir.secretStore()
 	f.heir = heir.Object
 	if f.Credential != nil && heir.Credential != nil {

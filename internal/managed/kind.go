@@ -10,6 +10,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/internal/secrets"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // A Kind describes a kind of resource to the engine. Its functions are given cached resources,
@@ -30,7 +31,7 @@ type Kind[T client.Object] struct {
 	// Part is the part of the resync that checks the kind. It defaults to [resource.Attached].
 	Part string
 	// Pieces, if set, divides the check of an object at rest. Compare must then heed [Request.Piece].
-	Pieces func(T) []Piece
+	Pieces func(T, standard.Binding) []Piece
 
 	// Remade objects are made again when they are deleted on the server. Others need consent,
 	// because an empty object would pass for what was lost.

@@ -15,16 +15,18 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// Links are the repositories whose resources list a team in spec.teams.
+// Links are the repositories whose resources list a team in spec.teams, or to which a standard gives it.
 type Links struct {
 	ids map[int64]bool
 	// names are the full names, in lower case, that resources without a repository want. They may be about to adopt one.
 	names map[string]bool
+	// byStandard reports whether a standard gives the team to a repository.
+	byStandard func(fullName string) bool
 }
 
 // Has takes a repository's id and full name.
 func (l Links) Has(id int64, fullName string) bool {
-	return l.ids[id] || l.names[strings.ToLower(fullName)]
+	return l.ids[id] || l.names[strings.ToLower(fullName)] || l.byStandard(fullName)
 }
 
 // linksPage bounds the repository resources that are in memory at once.
@@ -33,7 +35,10 @@ const linksPage = 500
 // DeclaredLinks is for a team's resource, and takes the names by which a remoteName may mean that team. It asks
 // the API server, since a replica caches only its own shards' repositories, and only for the namespaces that may list the team.
 func (r *Request) DeclaredLinks(ctx context.Context, teamNames ...string) (Links, error) {
-	links, k := Links{map[int64]bool{}, map[string]bool{}}, r.engine.kindNamed(resource.Repository.Name)
+	standards, k := r.engine.standardsOn(r.Spec), r.engine.kindNamed(resource.Repository.Name)
+	links := Links{map[int64]bool{}, map[string]bool{}, func(repo string) bool {
+		return slices.ContainsFunc(teamNames, func(team string) bool { return standards.GivesTeam(team, repo) })
+	}}
 	namespace := client.InNamespace(r.namespace())
 	if len(r.SharedWith) > 0 {
 		namespace = ""

@@ -10,6 +10,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/marker"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/remote"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // locate returns the object that the resource owns, and creates or adopts one if need be.
@@ -33,6 +34,9 @@ func (f *flow) locate(ctx context.Context) (Object, error) {
 // findByName also checks that the owner which answered to its name is the one that the spec means.
 func (f *flow) findByName(ctx context.Context) (Object, error) {
 	object, err := f.finder.FindByName(ctx)
+	if err == nil && f.generated && object.Identity().ID != standard.GeneratedFor(f.repository()).ID {
+		return nil, errRepositoryGone
+	}
 	if owner := f.declared.Owner; err == nil && owner != nil && !f.declared.livesInParent() {
 		err = f.verify(ctx, owner, object.Identity().Place.Owner)
 	}
@@ -44,6 +48,9 @@ func (f *flow) findOwn(ctx context.Context) (Object, error) {
 	object, err := f.findRecorded(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if f.generated && object.Identity().Name != f.wantedName() {
+		return nil, movedError{object.Identity()}
 	}
 	return object, f.authorize(ctx, object)
 }

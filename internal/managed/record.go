@@ -18,6 +18,8 @@ type motive struct {
 	isNew bool
 	// rotationAsked means that the rotate annotation had a new value when the reconcile began.
 	rotationAsked bool
+	// edited means that somebody had edited the resource when the reconcile began.
+	edited bool
 	// former is what became of the resource's former object.
 	former fate
 }
@@ -85,6 +87,8 @@ func (g *guard) causeOf(c Change) connection.Cause {
 	}
 	isEdit := func(item diff.Item) bool { return !g.drift.IsDrift(item) }
 	switch {
+	case g.bare:
+		return connection.CauseStandard
 	case g.appliesDeletionPolicy() && g.held() == nil:
 		return connection.CauseDeletion
 	case g.terminating() && !c.demotes, c.Object != nil && !g.isOwn(c.Object):
@@ -97,6 +101,8 @@ func (g *guard) causeOf(c Change) connection.Cause {
 		return connection.CauseRotation
 	case len(reasons) > 0 && !slices.ContainsFunc(reasons, isEdit):
 		return connection.CauseDrift
+	case !g.motive.edited && slices.ContainsFunc(reasons, func(item diff.Item) bool { return g.standards.HasSayIn(item.Field) }):
+		return connection.CauseStandard
 	default:
 		return connection.CauseEdit
 	}

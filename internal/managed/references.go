@@ -16,6 +16,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // The view resolves references from the caches. This file checks them against the server.
@@ -114,7 +115,7 @@ func (a *attempt) CheckTemplateShared(ctx context.Context, repo forgejo.Reposito
 		return err
 	}
 	var owners []client.Object
-	for _, claim := range slices.DeleteFunc(claims, func(claim resource.Managed) bool { return !claim.Owns() }) {
+	for _, claim := range slices.DeleteFunc(claims, func(claim resource.Managed) bool { return !claim.Owns() || standard.IsGenerated(claim.Object) }) {
 		owners = append(owners, claim.Object)
 	}
 	refusal := a.checkShared(k, owners...)

@@ -17,6 +17,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/placement"
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/internal/secrets"
+	"github.com/forgefleet/forgefleet/internal/standard"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
@@ -30,7 +31,7 @@ type kind struct {
 	fields       func(client.Object) resource.Managed
 	declare      func(client.Object) Declaration
 	repository   func(client.Object) *v1alpha1.RepositoryReference
-	pieces       func(client.Object) []Piece
+	pieces       func(client.Object, standard.Binding) []Piece
 	fromInstance func(*v1alpha1.ForgejoInstance) string
 
 	part                          string
@@ -48,11 +49,11 @@ func (k Kind[T]) register(e *Engine) error {
 	registered := &kind{
 		Kind: k.Kind, remade: k.Remade, disposable: k.Disposable, immutable: k.Immutable, revokedBy: k.RevokedBy, layout: k.Layout, secretFields: k.SecretFields,
 		part: cmp.Or(k.Part, resource.Attached), summarized: k.Summary != nil, fromInstance: k.FromInstance,
-		pieces: func(obj client.Object) []Piece {
+		pieces: func(obj client.Object, standards standard.Binding) []Piece {
 			if k.Pieces == nil {
 				return nil
 			}
-			return k.Pieces(obj.(T))
+			return k.Pieces(obj.(T), standards)
 		},
 		declare: func(obj client.Object) Declaration { return k.Declare(obj.(T)) },
 		fields: func(obj client.Object) resource.Managed {
@@ -100,7 +101,7 @@ func forHost[T client.Object](e *Engine, k *kind, typed Kind[T]) reconcile.Kind[
 		Finalizer:  v1alpha1.Finalizer,
 		Due:        func(obj T) queue.Class { return e.due(k, k.trusted(obj)) },
 		Needs:      func(obj T) []string { return k.needs(k.trusted(obj)) },
-		WakeAt:     func(obj T) time.Time { return k.wakeAt(k.trusted(obj)) },
+		WakeAt:     func(obj T) time.Time { return e.wakeAt(k, k.trusted(obj)) },
 		Period:     func(obj T) time.Duration { return resource.ResyncPeriod(e.instanceOf(k.fields(obj).Spec), k.part) },
 		Phase:      func(obj T) float64 { return k.phase(k.trusted(obj)) },
 		Checks:     func(obj T) []reconcile.Check { return e.checks(k, k.trusted(obj)) },
@@ -120,6 +121,7 @@ func forHost[T client.Object](e *Engine, k *kind, typed Kind[T]) reconcile.Kind[
 		hosted.Provides = func(obj T) []string { return k.sharedNames(k.trusted(obj)) }
 	case k.Kind == resource.Repository:
 		hosted.Provides = func(obj T) []string { return k.repositoryNames(k.fields(obj)) }
+		hosted.Bulk = func(obj T) bool { return e.inRollout(k, k.trusted(obj)) }
 	case typed.Repository != nil:
 		hosted.Key = func(obj T) types.NamespacedName { return placement.Key(obj, k.repository(obj)) }
 		hosted.Provides = func(obj T) []string { return k.attachedNames(k.fields(obj)) }
@@ -170,7 +172,9 @@ func (k *kind) repositoryNames(m resource.Managed) []string {
 	if m.Status.ID != 0 {
 		names = append(names, k.listName(m))
 	}
-	if m.Status.Parent != nil && slices.ContainsFunc(k.pieces(m.Object), func(p Piece) bool { return p.InLinks }) {
+	// What it provides must follow from the resource alone, so any standard counts as one with teams.
+	underStandards := m.Object.(*v1alpha1.ForgejoRepository).Status.Standards != nil
+	if m.Status.Parent != nil && (underStandards || slices.ContainsFunc(k.pieces(m.Object, standard.Binding{}), func(p Piece) bool { return p.InLinks })) {
 		names = append(names, linksName(m))
 	}
 	if m.Conditions().Ready().Reason == v1alpha1.ReasonMigrationQueued {

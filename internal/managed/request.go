@@ -24,6 +24,10 @@ type Request struct {
 	ids map[string]int64
 	// shared is nil unless the reconcile is a resync that goes by shared readings.
 	shared *sharedReads
+	// writes counts those that the kind has asked for.
+	writes int
+	// conflicts are the violations that the latest comparison found in the specs.
+	conflicts []v1alpha1.StandardViolation
 }
 
 func newRequest(v *view) *Request {
@@ -37,6 +41,9 @@ func newRequest(v *view) *Request {
 func (v *view) secretStore() secretstore.Store {
 	return secretstore.Store{Kube: v.engine.kube, Kind: v.kind.Name, Layout: v.kind.layout, Resource: v.Managed}
 }
+
+// Writes returns a number that grows with each write. What was read under the same number need not be read again.
+func (r *Request) Writes() int { return r.writes }
 
 // Secrets returns those that the resource writes.
 func (r *Request) Secrets() *secretstore.Store { return &r.secrets }
@@ -77,6 +84,7 @@ func Send[Out any](ctx context.Context, r *Request, c Change, write forgejo.Writ
 		}
 	}
 	r.siblings.forget()
+	r.writes++
 	cleared, err := r.clear(ctx, c, write.Effect, write.Target)
 	if err != nil {
 		return out, err

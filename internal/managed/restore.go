@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/remote"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // A status belongs to the namespace and the name that earned it. Copied elsewhere it proves nothing.
@@ -89,6 +90,9 @@ func (f *flow) checkRestored(ctx context.Context) error {
 	for _, rival := range rivals {
 		if rival.Object.GetUID() == f.Object.GetUID() || !rival.Owns() && rival.Status.Origin != v1alpha1.OriginClaiming {
 			continue
+		}
+		if !f.generated && standard.IsGenerated(rival.Object) {
+			continue // It gives way.
 		}
 		if !rival.Restored() || !rival.Object.GetCreationTimestamp().After(f.Object.GetCreationTimestamp().Time) {
 			f.discardStatus(fmt.Sprintf("%s owns %s %s", f.kind.nameOf(rival.Object), f.kind.Noun, id.Name))

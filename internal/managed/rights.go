@@ -19,6 +19,9 @@ import (
 
 // checkTenancy returns nil if tenancy allows an act on the object, or in the parent, as the server has just shown it.
 func (g *guard) checkTenancy(ctx context.Context, c Change, effect forgejo.Effect) error {
+	if g.bare {
+		return nil
+	}
 	if c.Object != nil && g.takesAccessAway(c, effect) {
 		id := c.Object.Identity()
 		if id.Place != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // checkRivals returns a problem if any other resource claims the object.
@@ -22,6 +23,8 @@ func (a *attempt) checkRivals(ctx context.Context, id remote.Identity) error {
 	for _, rival := range rivals {
 		switch name := a.kind.nameOf(rival.Object); {
 		case rival.Object.GetUID() == a.Object.GetUID():
+		case a.Owns() && !a.generated && standard.IsGenerated(rival.Object):
+			// It came while this resource's status was lost, and is about to be deleted.
 		case rival.Owns() && rival.Restored():
 			return problem.Transient(v1alpha1.ReasonConflict, "%s has a restored status that claims %s %s, and is yet to be checked; this is retried", name, a.kind.Noun, id.Name)
 		case rival.Owns():
@@ -37,6 +40,7 @@ func (a *attempt) checkRivals(ctx context.Context, id remote.Identity) error {
 type rivalError struct {
 	*problem.Problem
 	object, rival string
+	owner         client.Object
 }
 
 func (e rivalError) Unwrap() error { return e.Problem }
@@ -54,7 +58,7 @@ func (a *attempt) ownedBy(rival client.Object, id remote.Identity) error {
 		wayOut = fmt.Sprintf("to move it here, delete that resource with the annotation %s: %s", v1alpha1.AnnotationMoveTo, a.namespace())
 	}
 	taken := problem.Stalled(v1alpha1.ReasonAlreadyExists, "%s %s is managed by %s; %s, or give this one another name", a.kind.Noun, id.Name, name, wayOut)
-	return rivalError{taken.On(a.kind.WithID(id.ID)), id.Name, name}
+	return rivalError{taken.On(a.kind.WithID(id.ID)), id.Name, name, rival}
 }
 
 // yieldsToRival reports whether a predecessor or a duplicate was left alone because another resource owns it, and says so in an Event.

@@ -22,7 +22,8 @@ import (
 // checkShared refuses the first of the resources that is in another namespace and not shared with this one.
 func (v *view) checkShared(k *kind, resources ...client.Object) *problem.Problem {
 	for _, obj := range resources {
-		if obj.GetNamespace() != v.namespace() && !policy.Matches(k.fields(obj).SharedWith, v.namespace()) {
+		// A standard holds for an organization whether or not its namespace shares it.
+		if !v.generated && obj.GetNamespace() != v.namespace() && !policy.Matches(k.fields(obj).SharedWith, v.namespace()) {
 			name := k.nameOf(obj)
 			return problem.Stalled(v1alpha1.ReasonNamespaceNotAllowed, "%s is not shared with namespace %s; add that to its spec.sharedWith", name, v.namespace()).On(name)
 		}

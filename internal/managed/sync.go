@@ -56,6 +56,10 @@ func (f *flow) sync(ctx context.Context) error {
 
 // compare asks the kind how the object differs from the spec, and takes note of what the server has.
 func (f *flow) compare(ctx context.Context, object Object) (Changes, error) {
+	f.compared = object
+	if !f.drift.ReadingBack {
+		f.noteTopics(object)
+	}
 	changes, err := object.Compare(ctx)
 	if err != nil {
 		return nil, err
@@ -82,12 +86,14 @@ func (f *flow) update(ctx context.Context, object Object) (Object, error) {
 	}
 	f.found = f.latest
 	if !f.found.Differs() {
+		f.specApplied = true
 		return object, nil
 	}
 	f.task = taskUpdate
 	if object, err = changes.Apply(ctx); err != nil {
 		return nil, err
 	}
+	f.specApplied = true
 	return object, f.readBack(ctx, object)
 }
 

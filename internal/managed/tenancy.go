@@ -68,11 +68,20 @@ func (v *view) policyRequest(extra ...policy.Item) policy.Request {
 	if !v.Owns() {
 		toCreate = v.declared.CreatePermissions
 	}
+	var deletion []policy.Item
+	if !v.Observing() && !v.generated {
+		deletion = []policy.Item{{List: policy.DeletionPolicies, Name: string(v.wantedDeletionPolicy())}}
+	}
+	tenancy := v.instance.Spec.Tenancy
+	if v.generated {
+		// Its standard takes the place of an Allow rule.
+		tenancy = v1alpha1.TenancyOpen
+	}
 	return policy.Request{
-		Namespace: v.namespace(), Instance: v.instance.Name, Tenancy: v.instance.Spec.Tenancy, Kind: v.kind.Name,
+		Namespace: v.namespace(), Instance: v.instance.Name, Tenancy: tenancy, Kind: v.kind.Name,
 		Adoption: v.Spec.AdoptionPolicy == v1alpha1.AdoptIfExists && !v.Owns() && !v.Observing(),
 		Hidden:   v.revealed.standIns,
-		Items:    slices.Concat(v.resolved.permissions, v.declared.Permissions, toCreate, v.revealed.allowed, extra),
+		Items:    slices.Concat(v.resolved.permissions, v.declared.Permissions, toCreate, deletion, v.revealed.allowed, extra),
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // A view is a resource together with what the caches tell of it. Its methods send no request
@@ -29,6 +30,11 @@ type view struct {
 	declared Declaration
 	resolved resolution
 	revealed revealed
+
+	// standards is the zero value for every kind but repositories.
+	standards standard.Binding
+	// generated means that a standard has made the resource for an undeclared repository.
+	generated bool
 }
 
 // A resolution is what the caches tell of all of a resource's references.
@@ -46,7 +52,7 @@ type resolution struct {
 }
 
 func (e *Engine) view(k *kind, m resource.Managed) *view {
-	v := &view{Managed: m, engine: e, kind: k, instance: e.instanceOf(m.Spec), declared: k.declare(m.Object)}
+	v := &view{Managed: m, engine: e, kind: k, instance: e.instanceOf(m.Spec), declared: k.declare(m.Object), generated: standard.IsGenerated(m.Object)}
 	if v.instance != nil {
 		v.resolved.state = []string{fmt.Sprint(v.instance.Generation)}
 		if k.fromInstance != nil && k.fromInstance(v.instance) != "" {
@@ -62,6 +68,7 @@ func (e *Engine) view(k *kind, m resource.Managed) *view {
 	if ref := k.repository(m.Object); ref != nil {
 		v.resolved.missing = v.resolveRepository(ref)
 	}
+	v.bindStandards()
 	return v
 }
 
@@ -186,6 +193,9 @@ func (v *view) resolveRepository(ref *v1alpha1.RepositoryReference) *problem.Pro
 	repo := k.trusted(obj)
 	if missing := v.checkUsable(k, repo); missing != nil {
 		return missing
+	}
+	if standard.IsGenerated(obj) {
+		return problem.Stalled(v1alpha1.ReasonNamespaceNotAllowed, "%s is generated, and goes when its standard does; declare the repository, and refer to that resource", name).On(name)
 	}
 	if !repo.Owns() && !v.Observing() {
 		// Anybody can observe a repository, even one that another namespace manages.

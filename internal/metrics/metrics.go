@@ -27,5 +27,9 @@ func New(registry prometheus.Registerer) Counters {
 	}
 }
 
+// StandardRepositories describes the gauge that has a standard's counts.
+var StandardRepositories = prometheus.NewDesc("forgefleet_standard_repositories",
+	"Repositories that a standard matches, by whether they are compliant, violating, pending or excepted. One replica has it.", []string{"standard", "mode", "state"}, nil)
+
 // InstanceUp describes the gauge that tells whether a server works.
 var InstanceUp = prometheus.NewDesc("forgefleet_instance_up", "1 if the server answers and takes the token. It is absent for a paused instance.", []string{"forgejo_instance"}, nil)

@@ -15,6 +15,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/conditions"
 	"github.com/forgefleet/forgefleet/internal/placement"
+	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/ring"
 )
@@ -33,7 +34,7 @@ func Kinds() (kinds []string) {
 // IsClusterScoped reports whether the kind is one of the operator's that have no namespace.
 // A test holds it against the CRDs, which take too long to parse for this.
 func IsClusterScoped(kind string) bool {
-	return kind == "ForgejoInstance" || kind == "ForgejoNamespacePolicy" || kind == "ShardPool"
+	return kind == "ForgejoInstance" || kind == "ForgejoNamespacePolicy" || kind == "ForgejoRepositoryStandard" || kind == "ShardPool"
 }
 
 // NewList returns an empty list of one of the [Kinds].
@@ -90,6 +91,9 @@ func (r *Resource) String() string {
 // Slot returns the slot that it belongs in, whatever its label says.
 func (r *Resource) Slot() int {
 	key := placement.Key(r, r.Spec.RepositoryRef)
+	if r.Kind == resource.StandardKind {
+		key = placement.Standards
+	}
 	return ring.Slot(key.Namespace, key.Name)
 }
 

@@ -119,10 +119,14 @@ func (b *Budget) CheckGlob(server forgejo.Version, glob string) error {
 
 var flagGroup = regexp.MustCompile(`\(\?[-imsU]+[:)]`)
 
+func isRegexp(pattern string) bool {
+	return len(pattern) >= 2 && pattern[0] == '/' && pattern[len(pattern)-1] == '/'
+}
+
 // CheckTags is [Budget.CheckGlob] for the pattern of a tag protection, which can also be a regular expression between
 // slashes. It takes no budget, because the schema allows few and short ones.
 func CheckTags(server forgejo.Version, pattern string) error {
-	if len(pattern) < 2 || pattern[0] != '/' || pattern[len(pattern)-1] != '/' {
+	if !isRegexp(pattern) {
 		_, err := parseGlob(server, pattern)
 		return err
 	}

@@ -37,6 +37,39 @@ func (b *Budget) OfRule(server forgejo.Version, name string) (Branches, error) {
 	return Branches{program: compile(expression), budget: b}, nil
 }
 
+// OfTags reads the pattern of a tag protection, for [Branches.Overlaps] alone. It may match more than the server's, and does so if it is invalid.
+func (b *Budget) OfTags(server forgejo.Version, pattern string) Branches {
+	anything := &syntax.Regexp{Op: syntax.OpStar, Sub: []*syntax.Regexp{{Op: syntax.OpAnyChar}}}
+	if !b.take(pattern, compileWork) {
+		return Branches{budget: b}
+	}
+	expression, err := parseGlob(server, pattern)
+	if isRegexp(pattern) {
+		if expression, err = syntax.Parse(pattern[1:len(pattern)-1], syntax.Perl); err == nil {
+			expression = unanchored(expression, anything)
+		}
+	}
+	if err != nil {
+		expression = anything
+	}
+	return Branches{program: compile(expression), budget: b}
+}
+
+// unanchored lets anything stand before and after a regular expression, unless it starts with ^ or ends with $.
+func unanchored(expression, anything *syntax.Regexp) *syntax.Regexp {
+	parts := []*syntax.Regexp{expression}
+	if expression.Op == syntax.OpConcat {
+		parts = expression.Sub
+	}
+	if parts[0].Op != syntax.OpBeginText {
+		parts = slices.Insert(slices.Clone(parts), 0, anything)
+	}
+	if parts[len(parts)-1].Op != syntax.OpEndText {
+		parts = append(slices.Clone(parts), anything)
+	}
+	return &syntax.Regexp{Op: syntax.OpConcat, Sub: parts}
+}
+
 func compileName(name string) *syntax.Prog {
 	return compile(&syntax.Regexp{Op: syntax.OpLiteral, Rune: []rune(name)})
 }

@@ -90,7 +90,7 @@ func (s *search) follow(program *syntax.Prog, at []uint32, pc uint32) []uint32 {
 	switch inst := program.Inst[pc]; inst.Op {
 	case syntax.InstAlt:
 		return s.follow(program, s.follow(program, at, inst.Out), inst.Arg)
-	case syntax.InstNop:
+	case syntax.InstNop, syntax.InstCapture, syntax.InstEmptyWidth: // To pass over ^ or \b can only match more.
 		return s.follow(program, at, inst.Out)
 	default:
 		return at

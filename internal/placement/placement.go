@@ -17,3 +17,6 @@ func Key(resource metav1.Object, repository *v1alpha1.RepositoryReference) types
 	}
 	return types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}
 }
+
+// Standards is hashed to the slot of every standard. They share one, because they share one survey of the repositories.
+var Standards = types.NamespacedName{Name: "standards"}

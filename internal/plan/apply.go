@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/admission"
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/preview"
@@ -230,9 +231,9 @@ func (p *planner) dryRun(ctx context.Context, a *applied) (err error) {
 	switch {
 	case err == nil:
 		return nil
-	case ok && denialIn(status.Error()) != "":
+	case ok && admission.DenialIn(status.Error()) != "":
 		// The webhook does not know the policies among the manifests, so it counts only if the preview cannot judge.
-		a.denied = denialIn(status.Error())
+		a.denied = admission.DenialIn(status.Error())
 		return nil
 	case apierrors.IsForbidden(err):
 		p.warn("the API server refused a dry run of some resources, so its rules across fields were not checked for those; that takes the right to apply them")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -212,10 +211,4 @@ func (s *sight) doubts(reason string) bool {
 	default:
 		return false
 	}
-}
-
-// denialIn returns what the admission webhook has said in a refusal, or "".
-func denialIn(message string) string {
-	_, denial, _ := strings.Cut(message, `.forgefleet.io" denied the request: `)
-	return denial
 }

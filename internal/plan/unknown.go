@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
@@ -32,7 +31,7 @@ var (
 // judgeBySpec completes a preview whose outcome is unknown.
 func judgeBySpec(result *preview.Preview, a *applied) {
 	result.Differences = specDifferences(a.before(), a.given)
-	removesLabels := strings.Contains(strings.ToLower(a.obj.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate]), string(problem.RemoveLabels))
+	removesLabels := problem.RemoveLabels.IsGivenBy(a.obj.GetAnnotations()[v1alpha1.AnnotationAllowDisruptiveUpdate])
 	if removesLabels && !a.unchanged {
 		result.Notef(diff.DestroysData, "it has consent to remove labels that are in use")
 	}

@@ -24,6 +24,9 @@ const (
 	Users         List = "users"
 	ActAsUsers    List = "actAsUsers"
 	ActAsAdmins   List = "actAsAdmins"
+	// DeletionPolicies and TokenScopes cover everything in an Allow rule that omits them.
+	DeletionPolicies List = "deletionPolicies"
+	TokenScopes      List = "tokenScopes"
 	// Kinds is for the kinds that a resource acts on besides its own.
 	Kinds List = "kinds"
 	// GlobalRunners is a flag, so its item has no name.
@@ -99,8 +102,8 @@ func (rules Rules) Check(req Request) error {
 	// The rule that comes closest is the one to extend.
 	lacking, closest := placedRule{PolicyRule: &v1alpha1.PolicyRule{}}.lacks(req), ""
 	for _, r := range allowing {
-		// One without kinds is there for its limit, and may well select every namespace.
-		if lacks := r.lacks(req); len(lacks) < len(lacking) && (len(r.Kinds) > 0 || r.MaxDeletionsPerHour == nil) {
+		// One without kinds is there for its limits, and may well select every namespace.
+		if lacks := r.lacks(req); len(lacks) < len(lacking) && (len(r.Kinds) > 0 || r.MaxDeletionsPerHour == nil && r.Quotas == nil) {
 			lacking, closest = lacks, r.String()
 		}
 	}
@@ -130,10 +133,7 @@ func summarize(parts []string) string {
 // Validate returns what is wrong with a policy that the schema cannot see.
 func Validate(policy *v1alpha1.ForgejoNamespacePolicy) error {
 	for i, rule := range policy.Spec.Rules {
-		if rule.Namespaces.Selector == nil {
-			continue
-		}
-		if _, err := selectorOf(rule.Namespaces.Selector); err != nil {
+		if err := Select(rule.Namespaces).Err; err != nil {
 			return fmt.Errorf("spec.rules[%d].namespaces.selector: %w; correct it: until then the rule allows nothing, and denies in every namespace", i, err)
 		}
 	}

@@ -2,25 +2,24 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/diff"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
 
 type placedRule struct {
 	*v1alpha1.PolicyRule
-	policy  string
-	index   int
-	version string
-	// selector is nil if the rule has none, or a malformed one.
-	selector labels.Selector
+	policy     string
+	index      int
+	version    string
+	namespaces Selection
 }
 
 func (r placedRule) String() string {
@@ -37,31 +36,7 @@ func Matches[P ~string](globs []P, name string) bool {
 }
 
 func (r placedRule) selects(namespace string, has labels.Set) bool {
-	switch {
-	case r.Namespaces.Selector == nil:
-		return Matches(r.Namespaces.Names, namespace)
-	case r.selector == nil:
-		return r.Effect == v1alpha1.Deny
-	default:
-		return r.selector.Matches(has)
-	}
-}
-
-// selectorOf goes through the labels in order, so that the error is always the same.
-func selectorOf(s *v1alpha1.LabelSelector) (labels.Selector, error) {
-	var selector metav1.LabelSelector
-	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
-		selector.MatchExpressions = append(selector.MatchExpressions,
-			metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{string(s.MatchLabels[key])}})
-	}
-	for _, e := range s.MatchExpressions {
-		requirement := metav1.LabelSelectorRequirement{Key: e.Key, Operator: metav1.LabelSelectorOperator(e.Operator)}
-		for _, value := range e.Values {
-			requirement.Values = append(requirement.Values, string(value))
-		}
-		selector.MatchExpressions = append(selector.MatchExpressions, requirement)
-	}
-	return metav1.LabelSelectorAsSelector(&selector)
+	return r.namespaces.Has(namespace, has) || r.namespaces.Err != nil && r.Effect == v1alpha1.Deny
 }
 
 func (r placedRule) lists(item Item) bool {
@@ -84,10 +59,17 @@ func (r placedRule) lists(item Item) bool {
 		return Matches(r.Kinds, item.Name)
 	case GlobalRunners:
 		return r.GlobalRunners
+	case DeletionPolicies:
+		return len(r.DeletionPolicies) == 0 || slices.Contains(r.DeletionPolicies, v1alpha1.DeletionPolicy(item.Name))
+	case TokenScopes:
+		// public-only gives nothing, and only narrows the others.
+		return len(r.TokenScopes) == 0 || item.Name == forgejo.PublicOnly || diff.Includes(r.rights(), forgejo.ExpandScopes([]string{item.Name}))
 	default:
 		return false
 	}
 }
+
+func (r placedRule) rights() []string { return forgejo.ExpandScopes(diff.Strings(r.TokenScopes)) }
 
 // covers reports whether an Allow rule allows the whole request.
 func (r placedRule) covers(req Request) bool {
@@ -128,6 +110,12 @@ func (r placedRule) forbids(item Item) bool {
 		return r.lists(item) || r.lists(Item{Users, item.Name})
 	case Kinds:
 		return false // A rule's kinds only narrow it.
+	case DeletionPolicies:
+		return len(r.DeletionPolicies) > 0 && r.lists(item)
+	case TokenScopes:
+		return slices.ContainsFunc(r.TokenScopes, func(denied v1alpha1.Scope) bool {
+			return diff.Includes(forgejo.ExpandScopes([]string{item.Name}), forgejo.ExpandScopes([]string{string(denied)}))
+		})
 	default:
 		return r.lists(item)
 	}
@@ -148,6 +136,7 @@ func (r placedRule) denies(req Request) (what string, denied bool) {
 	if i := slices.IndexFunc(req.Items, r.forbids); i >= 0 {
 		return "{" + req.show(req.Items[i]) + "}", true
 	}
-	named := len(r.Organizations) + len(r.TemplateRepositories) + len(r.Hosts) + len(r.Users) + len(r.ActAsUsers) + len(r.ActAsAdmins)
+	named := len(r.Organizations) + len(r.TemplateRepositories) + len(r.Hosts) + len(r.Users) + len(r.ActAsUsers) + len(r.ActAsAdmins) +
+		len(r.DeletionPolicies) + len(r.TokenScopes)
 	return "any " + kind, named == 0 && !r.Adoption && !r.GlobalRunners
 }

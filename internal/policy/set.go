@@ -57,7 +57,7 @@ func (s *Set) With(policies []*v1alpha1.ForgejoNamespacePolicy) *Set {
 		return next
 	}
 	for _, c := range next.policies {
-		next.usesLabels = next.usesLabels || slices.ContainsFunc(c.rules, func(r placedRule) bool { return r.Namespaces.Selector != nil })
+		next.usesLabels = next.usesLabels || slices.ContainsFunc(c.rules, func(r placedRule) bool { return r.Namespaces.Selector != nil || r.has(labelVariable) })
 	}
 	return next
 }
@@ -71,9 +71,7 @@ func compile(policy *v1alpha1.ForgejoNamespacePolicy) *compiled {
 	c := &compiled{source: policy}
 	for i := range policy.Spec.Rules {
 		rule := placedRule{PolicyRule: &policy.Spec.Rules[i], policy: policy.Name, index: i, version: fmt.Sprint(policy.UID, " ", policy.Generation)}
-		if rule.Namespaces.Selector != nil {
-			rule.selector, _ = selectorOf(rule.Namespaces.Selector) // Validate reports it.
-		}
+		rule.namespaces = Select(rule.Namespaces) // Validate reports an error.
 		c.rules = append(c.rules, rule)
 	}
 	return c
@@ -90,7 +88,7 @@ func (s *Set) For(namespace string, labels map[string]string) (rules Rules) {
 	for _, c := range s.policies {
 		for _, rule := range c.rules {
 			if rule.selects(namespace, labels) {
-				rules = append(rules, rule)
+				rules = append(rules, rule.in(namespace, labels))
 			}
 		}
 	}

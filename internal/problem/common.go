@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
@@ -51,7 +52,14 @@ const (
 	Replace      Disruption = "replace"
 	Transfer     Disruption = "transfer"
 	RemoveLabels Disruption = "remove-labels"
+	ApplySpec    Disruption = "apply-spec"
 )
+
+// IsGivenBy reports whether a value of the annotation consents to the disruption.
+func (d Disruption) IsGivenBy(annotation string) bool {
+	given, _, _ := strings.Cut(annotation, ":")
+	return strings.EqualFold(strings.TrimSpace(given), string(d))
+}
 
 // AskConsent returns the end of a message, which says how to consent.
 func AskConsent(to Disruption) string {

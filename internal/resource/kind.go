@@ -41,6 +41,8 @@ func BaseName(fullName string) string { return fullName[strings.LastIndex(fullNa
 // The kinds that stand for nothing on a server.
 const (
 	InstanceKind = "ForgejoInstance"
+	StandardKind = "ForgejoRepositoryStandard"
+	ReportKind   = "ForgejoNamespaceReport"
 	// PolicyKind is also the name that every policy provides, and that every managed resource needs.
 	PolicyKind = "ForgejoNamespacePolicy"
 )

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoActionsSecret
     listKind: ForgejoActionsSecretList
     plural: forgejoactionssecrets

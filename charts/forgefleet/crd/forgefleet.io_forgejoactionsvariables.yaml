@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoActionsVariable
     listKind: ForgejoActionsVariableList
     plural: forgejoactionsvariables

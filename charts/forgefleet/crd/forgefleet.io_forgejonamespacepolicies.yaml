@@ -89,10 +89,11 @@ spec:
                       description: ActAsUsers may be managed, own repositories, and
                         be issued credentials.
                       items:
-                        description: NamePattern is a name in any letter case, in
-                          which * stands for any text and ? for one character.
+                        description: |-
+                          NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+                          the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
                         maxLength: 253
-                        pattern: ^[-._:/*?A-Za-z0-9]+$
+                        pattern: ^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$
                         type: string
                       maxItems: 256
                       type: array
@@ -101,6 +102,24 @@ spec:
                       description: Adoption says that the rule covers taking over
                         objects that exist already.
                       type: boolean
+                    deletionPolicies:
+                      description: DeletionPolicies are those that a resource may
+                        have, by its spec or by its kind's default. An Allow rule
+                        that omits them covers all.
+                      items:
+                        description: DeletionPolicy says what happens in Forgejo when
+                          the resource is deleted.
+                        enum:
+                        - Orphan
+                        - Delete
+                        - Archive
+                        - Deactivate
+                        maxLength: 16
+                        type: string
+                      maxItems: 4
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
                     effect:
                       description: Effect is Allow or Deny.
                       enum:
@@ -117,9 +136,9 @@ spec:
                         push mirrors. They have no port, and stand for every port.
                       items:
                         description: HostPattern is a host name or an IP address with
-                          no port, in which * and ? are as in a [NamePattern].
+                          no port, in which *, ? and the variables are as in a [NamePattern].
                         maxLength: 253
-                        pattern: ^([-._*?A-Za-z0-9]+|[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*)$
+                        pattern: ^(([-._*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+|[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*)$
                         type: string
                       maxItems: 256
                       type: array
@@ -127,10 +146,11 @@ spec:
                     instances:
                       description: Instances are ForgejoInstances.
                       items:
-                        description: NamePattern is a name in any letter case, in
-                          which * stands for any text and ? for one character.
+                        description: |-
+                          NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+                          the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
                         maxLength: 253
-                        pattern: ^[-._:/*?A-Za-z0-9]+$
+                        pattern: ^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$
                         type: string
                       maxItems: 256
                       type: array
@@ -247,34 +267,99 @@ spec:
                       description: Organizations may be managed, and own whatever
                         can live in one.
                       items:
-                        description: NamePattern is a name in any letter case, in
-                          which * stands for any text and ? for one character.
+                        description: |-
+                          NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+                          the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
                         maxLength: 253
-                        pattern: ^[-._:/*?A-Za-z0-9]+$
+                        pattern: ^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$
                         type: string
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    quotas:
+                      description: |-
+                        Quotas, in an Allow rule, cap how many objects each of the namespaces manages on each of the instances.
+                        They hold whatever the rule's kinds are. Of several for one kind the lowest binds.
+                      items:
+                        description: Quota caps the objects of one kind.
+                        properties:
+                          kind:
+                            description: Kind is the kind of resource. With *, the
+                              cap is for each kind by itself.
+                            enum:
+                            - '*'
+                            - ForgejoUser
+                            - ForgejoUserKey
+                            - ForgejoOrganization
+                            - ForgejoTeam
+                            - ForgejoRepository
+                            - ForgejoWebhook
+                            - ForgejoDeployKey
+                            - ForgejoOAuth2Application
+                            - ForgejoAccessToken
+                            - ForgejoActionsSecret
+                            - ForgejoActionsVariable
+                            - ForgejoPushMirror
+                            - ForgejoGPGKey
+                            - ForgejoRunner
+                            type: string
+                          max:
+                            description: Max is how many objects the namespace's resources
+                              may have created or adopted. One that has been orphaned
+                              no longer counts.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: 0
+                            type: integer
+                        required:
+                        - kind
+                        - max
+                        type: object
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - kind
+                      x-kubernetes-list-type: map
                     templateRepositories:
                       description: TemplateRepositories may be copied, and are named
                         as owner/name.
                       items:
-                        description: NamePattern is a name in any letter case, in
-                          which * stands for any text and ? for one character.
+                        description: |-
+                          NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+                          the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
                         maxLength: 253
-                        pattern: ^[-._:/*?A-Za-z0-9]+$
+                        pattern: ^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$
                         type: string
                       maxItems: 256
                       type: array
                       x-kubernetes-list-type: atomic
+                    tokenScopes:
+                      description: |-
+                        TokenScopes are those that a ForgejoAccessToken may have. An Allow rule that omits them covers all. To allow a write scope
+                        allows its read scope too, and to deny a scope denies those that include it.
+                      items:
+                        description: Scope is something that a token may do.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be all, public-only, or read: or write: with
+                            activitypub, admin, issue, misc, notification, organization,
+                            package, repository or user'
+                          rule: self.matches('^(all|public-only|(read|write):(activitypub|admin|issue|misc|notification|organization|package|repository|user))$')
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
                     users:
                       description: Users may be observed, and made members, owners
                         or collaborators.
                       items:
-                        description: NamePattern is a name in any letter case, in
-                          which * stands for any text and ? for one character.
+                        description: |-
+                          NamePattern is a name in any letter case, in which * stands for any text and ? for one character. $(namespace) stands for
+                          the namespace's name, and $(label:KEY) for the value of one of its labels. Without that label, the pattern matches nothing.
                         maxLength: 253
-                        pattern: ^[-._:/*?A-Za-z0-9]+$
+                        pattern: ^([-._:/*?A-Za-z0-9]|\$\((namespace|label:[-._/A-Za-z0-9]+)\))+$
                         type: string
                       maxItems: 256
                       type: array
@@ -287,7 +372,8 @@ spec:
                   - message: an Allow rule without instances and kinds grants nothing;
                       list them, or use ['*']
                     rule: self.effect == 'Deny' || has(self.instances) && has(self.kinds)
-                      || has(self.instances) && has(self.maxDeletionsPerHour)
+                      || has(self.instances) && (has(self.maxDeletionsPerHour) ||
+                      has(self.quotas))
                   - message: an empty list in a Deny rule would count as absent, and
                       so deny more; fill it, or remove the rule
                     rule: self.effect == 'Allow' || !(has(self.instances) && size(self.instances)
@@ -301,6 +387,10 @@ spec:
                     message: goes into an Allow rule, which then needs no kinds and
                       grants nothing without them
                     rule: '!has(self.maxDeletionsPerHour) || self.effect == ''Allow'''
+                  - fieldPath: .quotas
+                    message: go into an Allow rule, which then needs no kinds and
+                      grants nothing without them
+                    rule: '!has(self.quotas) || self.effect == ''Allow'''
                 maxItems: 64
                 minItems: 1
                 type: array

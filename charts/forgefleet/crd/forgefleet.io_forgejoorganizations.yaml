@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoOrganization
     listKind: ForgejoOrganizationList
     plural: forgejoorganizations

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoRepository
     listKind: ForgejoRepositoryList
     plural: forgejorepositories
@@ -1477,42 +1478,50 @@ spec:
                       maxLength: 255
                       pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
                       type: string
-                    maxItems: 32
+                    maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
                   pullRequest:
                     description: PullRequest is set while changes to the files wait
                       to be merged.
                     properties:
-                      digest:
-                        description: Digest stands for the changes. A pull request
-                          that somebody closes is not opened again for the same ones.
-                        maxLength: 64
-                        type: string
+                      files:
+                        description: Files are those that it changes.
+                        items:
+                          description: ProposedFile is the change of one file in a
+                            pull request. One that somebody closes is not opened again
+                            for the same changes.
+                          properties:
+                            from:
+                              description: From is the blob that the default branch
+                                had. It is empty for a new file.
+                              maxLength: 64
+                              type: string
+                            path:
+                              description: Path is the file's.
+                              maxLength: 255
+                              pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                              type: string
+                            standard:
+                              description: Standard is the ForgejoRepositoryStandard
+                                that asked for it, if any.
+                              maxLength: 253
+                              type: string
+                            to:
+                              description: To is the blob that was proposed.
+                              maxLength: 64
+                              type: string
+                          required:
+                          - path
+                          - to
+                          type: object
+                        maxItems: 256
+                        type: array
+                        x-kubernetes-list-type: atomic
                       number:
                         description: Number is the pull request's.
                         format: int64
                         type: integer
-                      paths:
-                        description: Paths are those of the files that it changes.
-                        items:
-                          description: FilePath is the path of a file from the top
-                            of a repository, such as .forgejo/CODEOWNERS.
-                          maxLength: 255
-                          pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
-                          type: string
-                        maxItems: 32
-                        type: array
-                        x-kubernetes-list-type: atomic
-                      proposed:
-                        description: Proposed has a digest of each of those files
-                          as it was proposed.
-                        items:
-                          maxLength: 64
-                          type: string
-                        maxItems: 32
-                        type: array
-                        x-kubernetes-list-type: atomic
                       url:
                         description: URL is its web page.
                         maxLength: 4096
@@ -1725,6 +1734,166 @@ spec:
                 description: SSHURL is for Git over SSH.
                 maxLength: 4096
                 type: string
+              standards:
+                description: Standards is set while a ForgejoRepositoryStandard has
+                  something to add or to report.
+                properties:
+                  attempted:
+                    description: Attempted has a short hash of each thing that they
+                      added to the resource's own spec, or audited, at the last attempt.
+                    maxLength: 32768
+                    type: string
+                  files:
+                    description: Files is the state of the required files while the
+                      resource's own spec is not being applied.
+                    properties:
+                      created:
+                        description: Created are the files with the policy Create
+                          that have been seen on the default branch.
+                        items:
+                          description: FilePath is the path of a file from the top
+                            of a repository, such as .forgejo/CODEOWNERS.
+                          maxLength: 255
+                          pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                          type: string
+                        maxItems: 256
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      pullRequest:
+                        description: PullRequest is set while changes to the files
+                          wait to be merged.
+                        properties:
+                          files:
+                            description: Files are those that it changes.
+                            items:
+                              description: ProposedFile is the change of one file
+                                in a pull request. One that somebody closes is not
+                                opened again for the same changes.
+                              properties:
+                                from:
+                                  description: From is the blob that the default branch
+                                    had. It is empty for a new file.
+                                  maxLength: 64
+                                  type: string
+                                path:
+                                  description: Path is the file's.
+                                  maxLength: 255
+                                  pattern: ^[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?(/[^/\\\x00-\x20\x60\x7f]([^/\\\x00-\x1f\x60\x7f]*[^/\\\x00-\x20\x60\x7f])?){0,15}$
+                                  type: string
+                                standard:
+                                  description: Standard is the ForgejoRepositoryStandard
+                                    that asked for it, if any.
+                                  maxLength: 253
+                                  type: string
+                                to:
+                                  description: To is the blob that was proposed.
+                                  maxLength: 64
+                                  type: string
+                              required:
+                              - path
+                              - to
+                              type: object
+                            maxItems: 256
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          number:
+                            description: Number is the pull request's.
+                            format: int64
+                            type: integer
+                          url:
+                            description: URL is its web page.
+                            maxLength: 4096
+                            type: string
+                        required:
+                        - number
+                        type: object
+                      sent:
+                        description: Sent is a digest of the files in the last commit,
+                          until the server is seen to have them.
+                        maxLength: 64
+                        type: string
+                    type: object
+                  imposed:
+                    description: Imposed are the values that the resource's own spec
+                      would undo. If their standard goes, they are left as they are.
+                    items:
+                      description: ImposedValue is a value, or an entry of a list,
+                        that a repository has by a standard and against its resource.
+                      properties:
+                        field:
+                          description: Field is such as private or labels[security].
+                          maxLength: 1024
+                          type: string
+                        left:
+                          description: Left means that no standard keeps it any more,
+                            or that two contest it. It is then neither restored nor
+                            undone.
+                          type: boolean
+                        spec:
+                          description: Spec is a digest of that field or list in the
+                            resource's spec. Once that changes, the resource's own
+                            value applies again.
+                          maxLength: 64
+                          type: string
+                        standard:
+                          description: Standard is the ForgejoRepositoryStandard that
+                            first imposed it.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - field
+                      - spec
+                      - standard
+                      type: object
+                    maxItems: 4096
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  topics:
+                    description: Topics are those of the repository's that a standard
+                      matches by.
+                    items:
+                      maxLength: 64
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  unchecked:
+                    description: Unchecked means that the last attempt did not get
+                      as far as checking the repository against them.
+                    type: boolean
+                  violations:
+                    description: Violations are what the repository or its resource
+                      lacks. Of one standard's, the first eight in each list are given.
+                    items:
+                      description: StandardViolation is one thing that a standard
+                        requires and does not get.
+                      properties:
+                        contestedBy:
+                          description: ContestedBy is another standard that asks for
+                            another value. The field is then left as it is.
+                          maxLength: 253
+                          type: string
+                        field:
+                          description: Field is such as private or labels[security].
+                          maxLength: 1024
+                          type: string
+                        inSpec:
+                          description: InSpec means that it is the resource that contradicts
+                            the standard, and is overruled.
+                          type: boolean
+                        standard:
+                          description: Standard is the ForgejoRepositoryStandard's
+                            name.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - field
+                      - standard
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               superseded:
                 description: Superseded are the objects that this one replaced, until
                   they are deleted.

@@ -10,6 +10,7 @@ spec:
   names:
     categories:
     - forgejo
+    - fj
     kind: ForgejoUserKey
     listKind: ForgejoUserKeyList
     plural: forgejouserkeys

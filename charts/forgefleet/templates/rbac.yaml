@@ -26,6 +26,10 @@ rules:
   - apiGroups: [forgefleet.io]
     resources: [shardpools]
     verbs: [create]
+  # Standards give undeclared repositories resources, and take those away again.
+  - apiGroups: [forgefleet.io]
+    resources: [forgejorepositories]
+    verbs: [create, delete]
   # Before it deletes anything in Forgejo, a replica checks that the CRD is not being deleted.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

@@ -10,6 +10,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/managed"
+	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/remote"
@@ -34,6 +35,9 @@ var AccessToken = managed.Kind[*v1alpha1.ForgejoAccessToken]{
 			title: obj.Spec.Name, titleField: diff.Name, rotationPeriod: obj.Spec.RotationPeriod, gracePeriod: obj.Spec.GracePeriod,
 		}.declare(reference.ToOwner(obj, nil, &obj.Spec.UserRef))
 		d.Grants = "it acts as the user"
+		for _, scope := range obj.Spec.Scopes {
+			d.Permissions = append(d.Permissions, policy.Item{List: policy.TokenScopes, Name: string(scope)})
+		}
 		return d
 	},
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	attachedPiece = "attached"
 )
 
-func pieces(obj *v1alpha1.ForgejoOrganization) []managed.Piece {
+func pieces(obj *v1alpha1.ForgejoOrganization, _ standard.Binding) []managed.Piece {
 	all := []managed.Piece{{Name: settingsPiece, Part: resource.Settings, Main: true}}
 	if obj.Spec.Labels != nil || obj.Spec.Exclusive != nil {
 		all = append(all, managed.Piece{Name: attachedPiece, Part: resource.Attached})

@@ -13,6 +13,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/remote"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // asAccount lets a list of references compare a team, which has no creation time.
@@ -30,9 +31,12 @@ func (o *object) compareTeams(ctx context.Context) (c reference.Changes, err err
 	}
 	var has []forgejo.Account
 	for _, team := range linked {
-		if !team.HasEveryRepository() || o.teams.EntryFor(asAccount(team)) != nil {
+		if spared := team.HasEveryRepository() || o.effective.Spares(standard.Teams, strings.ToLower(team.Name)); !spared || o.teams.EntryFor(asAccount(team)) != nil {
 			has = append(has, asAccount(team))
 		}
+	}
+	if err := o.checkGivenTeams(ctx, has); err != nil {
+		return c, err
 	}
 	return o.req.Comparer().Compare(ctx, o.teams, has)
 }
@@ -46,7 +50,7 @@ func (o *object) linkedTeams(ctx context.Context) ([]forgejo.Team, error) {
 		all, err := o.teamsOfOwner(ctx)
 		return slices.DeleteFunc(slices.Clone(all), func(team forgejo.Team) bool { return !team.HasEveryRepository() }), err
 	default:
-		return o.req.API().RepositoryTeams(ctx, o.has.Owner.Login, o.has.Name)
+		return o.read.teams.get(ctx, o, o.req.API().RepositoryTeams)
 	}
 }
 
@@ -68,7 +72,7 @@ func (o *object) applyTeams(ctx context.Context, c reference.Changes) error {
 		if i < 0 {
 			return problem.Transient(v1alpha1.ReasonDependencyNotReady, "organization %s has no team %s; create it there, or correct spec.teams", org, entry.RemoteName).On(entry.Need())
 		}
-		if err := o.req.CheckTeamShared(all[i].ID, o.Identity().Parent()); err != nil {
+		if err := o.req.CheckTeamShared(all[i].ID, o.Identity().Parent()); err != nil && !o.isGiven(entry) {
 			return err
 		}
 		return o.req.Write(ctx, o, d, forgejo.LinkTeam(org, repo, all[i].ID))
@@ -176,7 +180,7 @@ func isOf(user forgejo.Account) func(v1alpha1.CollaboratorStatus) bool {
 
 // wantedLevel returns that of the first entry for the user.
 func (o *object) wantedLevel(user forgejo.Account) v1alpha1.Permission {
-	return (*o.obj.Spec.Collaborators)[slices.Index(o.collaborators.Entries, o.collaborators.EntryFor(user))].Permission
+	return (*o.spec.Collaborators)[slices.Index(o.collaborators.Entries, o.collaborators.EntryFor(user))].Permission
 }
 
 func (o *object) applyCollaborators(ctx context.Context, c collaboratorChanges) error {
@@ -207,7 +211,7 @@ func (o *object) applyCollaborators(ctx context.Context, c collaboratorChanges) 
 // checkLevelsAgree finds a user who is listed twice with different permissions, of which only the first is granted.
 func (o *object) checkLevelsAgree() error {
 	levels := map[string]v1alpha1.Permission{}
-	for i, collaborator := range ptr.Deref(o.obj.Spec.Collaborators, nil) {
+	for i, collaborator := range ptr.Deref(o.spec.Collaborators, nil) {
 		name := strings.ToLower(o.collaborators.Entries[i].Name())
 		if first, listed := levels[name]; listed && name != "" && first != collaborator.Permission {
 			return problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.collaborators gives %s both %s and %s; list the user once", name, first, collaborator.Permission)

@@ -2,18 +2,21 @@ package repository
 
 import (
 	"context"
+	"strings"
 
 	"github.com/forgefleet/forgefleet/internal/issuelabel"
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/remote"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 func (o *object) compareLabels(ctx context.Context) (issuelabel.Changes, error) {
-	if o.obj.Spec.Labels == nil || !o.req.Compares(labelsPiece) {
+	if o.spec.Labels == nil || !o.req.Compares(labelsPiece) {
 		return issuelabel.Changes{}, nil
 	}
 	hidesIssues := o.has.InternalTracker == nil || !o.has.HasPullRequests && !o.has.Mirror
-	list := issuelabel.List{Request: o.req, Parent: o, Scope: o.has.Scope(), HidesIssues: hidesIssues, Wanted: *o.obj.Spec.Labels}
+	list := issuelabel.List{Request: o.req, Parent: o, Scope: o.has.Scope(), HidesIssues: hidesIssues, Wanted: *o.spec.Labels}
+	list.Read, list.Spares = o.labels, func(name string) bool { return o.effective.Spares(standard.Labels, strings.ToLower(name)) }
 	return list.Compare(ctx)
 }
 
@@ -22,7 +25,7 @@ func (o *object) compareExclusive(ctx context.Context) (managed.ExclusiveChanges
 		return managed.ExclusiveChanges{}, nil
 	}
 	exclusive := managed.Exclusive{
-		Request: o.req, Parent: o, Place: remote.RepositoryPlace(o.ownerKind, o.has), Spec: &o.obj.Spec.ExclusiveSpec, Status: &o.obj.Status.Undeclared,
+		Request: o.req, Parent: o, Place: remote.RepositoryPlace(o.ownerKind, o.has), Spec: &o.spec.ExclusiveSpec, Status: &o.obj.Status.Undeclared,
 	}
 	return exclusive.Compare(ctx)
 }

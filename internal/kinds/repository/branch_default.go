@@ -18,19 +18,26 @@ import (
 
 const defaultBranchField = "defaultBranch"
 
-// wantDefault is wantNamed for ~default. While the spec names another default branch than the server, that stands for both.
-func (c *branchChanges) wantDefault(ctx context.Context, lists reference.Comparer, rule branchRule) error {
-	o := c.repo
-	present := o.has.DefaultBranch
-	if present == "" {
+// defaultBranches returns the server's default branch, and the one that it should have. Either may be empty.
+func (o *object) defaultBranches(ctx context.Context) (present, next string, _ error) {
+	if present = o.has.DefaultBranch; present == "" {
 		// The reply to the copy of a template lacks it.
 		has, err := o.req.API().RepositoryByID(ctx, o.has.ID)
 		if err != nil {
-			return err
+			return "", "", err
 		}
 		present = has.DefaultBranch
 	}
-	next := cmp.Or(ptr.Deref(o.obj.Spec.DefaultBranch, ""), present)
+	return present, cmp.Or(ptr.Deref(o.spec.DefaultBranch, ""), present), nil
+}
+
+// wantDefault is wantNamed for ~default. While the spec names another default branch than the server, that stands for both.
+func (c *branchChanges) wantDefault(ctx context.Context, lists reference.Comparer, rule branchRule) error {
+	o := c.repo
+	present, next, err := o.defaultBranches(ctx)
+	if err != nil {
+		return err
+	}
 	if next == "" {
 		return problem.Transient(v1alpha1.ReasonDependencyNotReady, "the repository has no default branch for the rule %s; push one, or set spec.defaultBranch", rule.RuleName)
 	}
@@ -144,7 +151,7 @@ func (c *branchChanges) spareDefaultBranch(ctx context.Context) error {
 	if successor := c.governor(branch); successor != nil && (successor.branches.IsPlain() || !successor.settings().Loosens(present.settings)) {
 		return nil
 	}
-	if ptr.Deref(o.obj.Spec.DefaultBranch, branch) != branch {
+	if ptr.Deref(o.spec.DefaultBranch, branch) != branch {
 		c.spared = present
 		return nil
 	}

@@ -22,7 +22,7 @@ func (c *branchChanges) checkShadowed(w *wantedRule, earlier []*wantedRule) {
 	for _, other := range earlier {
 		taken = append(taken, other.branches)
 	}
-	if w.shadowed = w.branches.Within(taken); w.shadowed {
+	if w.shadowed = w.branches.Within(taken); w.shadowed && w.rule.isOwn {
 		first := find(earlier, func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) })
 		c.note(problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.%s: the rule %s cannot govern any branch, because the first rule that matches does; put it ahead of %s, or remove it",
 			branchField, w.rule.RuleName, cmp.Or(first, w).rule.RuleName))

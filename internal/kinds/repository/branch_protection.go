@@ -38,6 +38,8 @@ type storedRule struct {
 	settings forgejo.BranchRules
 	// madeBy is a moment by which a recent rule had been created, on this replica's clock.
 	madeBy time.Time
+	// invalid means that its name cannot be read as a glob, and ignored that it is none of the spec's business.
+	invalid, ignored bool
 }
 
 // A wantedRule is one that the server should have.
@@ -62,13 +64,20 @@ type wantedRule struct {
 // settings returns all that the rule should have.
 func (w *wantedRule) settings() forgejo.BranchRules { return w.base.With(w.edit) }
 
+func (o *object) guardsBranches() bool {
+	return o.spec.BranchProtections != nil || len(o.effective.Protections) > 0
+}
+
 func (o *object) compareBranchRules(ctx context.Context) (c branchChanges, _ error) {
-	if o.obj.Spec.BranchProtections == nil || !o.req.Compares(protectionsPiece) {
+	if !o.guardsBranches() || !o.req.Compares(protectionsPiece) {
 		return c, nil
 	}
 	c.repo, c.items = o, diff.Diff{diff.Complete(branchField)}
 	o.patterns.Refill()
 	if err := c.readStored(ctx); err != nil {
+		return c, err
+	}
+	if err := c.arrange(ctx); err != nil {
 		return c, err
 	}
 	lists := o.allowListComparer()
@@ -98,13 +107,14 @@ func (c *branchChanges) readStored(ctx context.Context) error {
 	if o.untouched {
 		return nil
 	}
-	all, err := o.req.API().BranchProtections(ctx, o.has.Owner.Login, o.has.Name)
+	all, err := o.read.branchRules.get(ctx, o, o.req.API().BranchProtections)
 	for _, has := range all {
 		if o.patterns.Spent() {
 			break
 		}
 		stored := &storedRule{name: has.RuleName, settings: has.BranchRules}
-		stored.branches, _ = o.patterns.OfRule(o.server(), has.RuleName) // An invalid glob matches itself.
+		branches, invalid := o.patterns.OfRule(o.server(), has.RuleName) // An invalid glob matches itself.
+		stored.branches, stored.invalid = branches, invalid != nil
 		// The margin is for clocks that differ.
 		if time.Since(has.CreatedAt) < time.Minute {
 			stored.madeBy = time.Now()
@@ -120,7 +130,7 @@ func (c *branchChanges) want(ctx context.Context, lists reference.Comparer, rule
 	if rule.RuleName == v1alpha1.DefaultBranchRule {
 		return c.wantDefault(ctx, lists, rule)
 	}
-	return c.wantNamed(ctx, lists, rule, string(rule.RuleName), nil)
+	return c.wantNamed(ctx, lists, rule, string(rule.RuleName), rule.predecessor)
 }
 
 // wantNamed compares a rule of the spec with the server's rule of this name.
@@ -194,7 +204,7 @@ func find[T any](rules []*T, match func(*T) bool) *T {
 
 // extras returns the server's rules that the spec does not have.
 func (c *branchChanges) extras() []*storedRule {
-	return slices.DeleteFunc(slices.Clone(c.stored), func(s *storedRule) bool { return c.wantedNamed(s.name) != nil })
+	return slices.DeleteFunc(slices.Clone(c.stored), func(s *storedRule) bool { return c.wantedNamed(s.name) != nil || s.ignored })
 }
 
 // removable returns the extra rules that can go now. One that has to stay keeps those ahead of it, whose branches it would inherit.

@@ -21,13 +21,18 @@ type branchRule struct {
 	// path starts the names of its fields.
 	path                        string
 	push, force, merge, approve allowList
+
+	// isOwn is false for a standard's rule, and for one of the server's that stays.
+	isOwn bool
+	// predecessor, if set, governs the branches of a standard's rule so far. The rule starts from its settings.
+	predecessor *storedRule
 }
 
-func branchRulesOf(obj *v1alpha1.ForgejoRepository, owner *reference.Reference) (rules []branchRule) {
-	for _, rule := range ptr.Deref(obj.Spec.BranchProtections, nil) {
+func branchRulesOf(obj *v1alpha1.ForgejoRepository, owner *reference.Reference, list *[]v1alpha1.BranchProtection) (rules []branchRule) {
+	for _, rule := range ptr.Deref(list, nil) {
 		path := branchField + "[" + string(rule.RuleName) + "]."
 		rules = append(rules, branchRule{
-			BranchProtection: &rule, path: path,
+			BranchProtection: &rule, path: path, isOwn: list == obj.Spec.BranchProtections,
 			push:    newAllowList(obj, owner, path+"pushWhitelist", rule.PushWhitelistUsers, rule.PushWhitelistTeams),
 			force:   newAllowList(obj, owner, path+"forcePushAllowlist", rule.ForcePushAllowlistUsers, rule.ForcePushAllowlistTeams),
 			merge:   newAllowList(obj, owner, path+"mergeWhitelist", rule.MergeWhitelistUsers, rule.MergeWhitelistTeams),
@@ -59,9 +64,8 @@ type settingsComparison struct {
 }
 
 func (o *object) compareBranchSettings(ctx context.Context, lists reference.Comparer, rule branchRule, name string, has forgejo.BranchRules) (settingsChange, error) {
-	rule.BranchProtection = new(*rule.BranchProtection)
-	c := &settingsComparison{repo: o, rule: rule, has: has}
-	if rule.RuleName == v1alpha1.DefaultBranchRule {
+	c := &settingsComparison{repo: o, rule: o.guarded(rule, name, has), has: has}
+	if rule.RuleName == v1alpha1.DefaultBranchRule || !rule.isOwn {
 		c.entry = name
 	}
 	c.dropUnsupported()

@@ -44,10 +44,11 @@ func (o *object) Compare(ctx context.Context) (managed.Changes, error) { return 
 
 // Unmet returns the first part of the lists that cannot take effect as it is written.
 func (c *changes) Unmet() error {
-	return cmp.Or(c.branches.unmet, c.tags.unmet, c.repo.checkLevelsAgree(), c.exclusive.Unmet(), c.labels.Unmet(), c.files.unmet)
+	return cmp.Or(c.repo.checkContradictions(), c.branches.unmet, c.tags.unmet, c.repo.checkLevelsAgree(), c.exclusive.Unmet(), c.labels.Unmet(), c.files.unmet, c.repo.checkGiven())
 }
 
 func (o *object) compare(ctx context.Context) (*changes, error) {
+	o.standardize()
 	c := &changes{repo: o}
 	if o.req.Compares(settingsPiece) {
 		c.edit, c.settings = o.compareSettings()
@@ -56,7 +57,7 @@ func (o *object) compare(ctx context.Context) (*changes, error) {
 		c.owner.Flag(diff.WidensAccess, o.owner.Field)
 		return c, nil
 	}
-	if topics := o.obj.Spec.Topics; topics != nil && o.req.Compares(settingsPiece) {
+	if topics := o.spec.Topics; topics != nil && o.req.Compares(settingsPiece) {
 		diff.Value(&c.topics, !diff.SameNames(*topics, o.has.Topics), "topics", *topics, append([]string{}, diff.LowerSet(o.has.Topics)...))
 	}
 	var failed failures
@@ -102,6 +103,10 @@ func (c *changes) refusedByArchive() diff.Diff {
 // Describe records what the server does not show, such as the collaborators' grants.
 func (c *changes) Describe() {
 	c.files.describe()
+	c.repo.req.NoteEffective(c.repo.effective, func(field string) bool { return c.repo.Checks(field) && !c.owner.Differs() && c.unread == nil })
+	if c.repo.bare {
+		c.repo.req.ChangeStandardsRecord(func(record *v1alpha1.StandardsStatus) { record.Files = c.repo.obj.Status.Files })
+	}
 	c.exclusive.Describe()
 	if !c.owner.Differs() && c.repo.req.Compares(collaboratorsPiece) && (c.unread == nil || c.collaborators.grants != nil) {
 		c.repo.obj.Status.Collaborators = c.collaborators.grants
@@ -126,14 +131,14 @@ func (c *changes) Apply(ctx context.Context) (_ managed.Object, err error) {
 		c.edit.Description, c.settings = nil, c.settings.Without("description")
 	}
 	// A branch becomes the default one only when it is protected.
-	switchLast := c.edit.DefaultBranch != nil && o.obj.Spec.BranchProtections != nil
+	switchLast := c.edit.DefaultBranch != nil && o.guardsBranches()
 	if !c.lists().Differs() && !switchLast {
 		return o, cmp.Or(o.patch(ctx, managed.Change{Fields: c.settings}, c.edit), failed.err, c.unread)
 	}
 
 	// An archived repository takes no protections, so it is archived last. One whose spec
 	// does not say is never unarchived: after a crash nobody would know to put that back.
-	archiveLast := ptr.Deref(o.obj.Spec.Archived, false) && (c.protections().Differs() || switchLast || !o.has.Archived && c.refusedByArchive().Differs())
+	archiveLast := ptr.Deref(o.spec.Archived, false) && (c.protections().Differs() || switchLast || !o.has.Archived && c.refusedByArchive().Differs())
 	if archiveLast && o.has.Archived && o.req.RepeatsNotApplied() {
 		// Opening the archive at each resync, for what the server has ignored before, would do only harm.
 		return o, nil
@@ -203,7 +208,7 @@ func (o *object) applyTopics(ctx context.Context, d diff.Diff) error {
 	if !d.Differs() {
 		return nil
 	}
-	return o.req.Write(ctx, o, d, forgejo.SetTopics(o.has.Owner.Login, o.has.Name, diff.LowerSet(*o.obj.Spec.Topics)))
+	return o.req.Write(ctx, o, d, forgejo.SetTopics(o.has.Owner.Login, o.has.Name, diff.LowerSet(*o.spec.Topics)))
 }
 
 func (o *object) reload(ctx context.Context) error {

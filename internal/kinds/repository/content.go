@@ -27,7 +27,7 @@ var errTooMuchToExpand = fmt.Errorf("the files to change have more than %d MiB t
 // finishContent puts the description where the server has copied the marker: into the first README, or wherever a template
 // has $REPO_DESCRIPTION. It must run while the description still has the marker: after a crash, that is the only sign that it is still to be done.
 func (o *object) finishContent(ctx context.Context) error {
-	switch spec := &o.obj.Spec; {
+	switch spec := o.spec; {
 	case !o.isMarked() || o.has.Empty:
 		return nil
 	case spec.Init != nil:
@@ -44,14 +44,14 @@ func (o *object) finishBeforeKeeping(ctx context.Context, policy v1alpha1.Deleti
 	switch {
 	case policy != v1alpha1.DeletionOrphan:
 		return o.finishContent(ctx)
-	case o.isMarked() && o.obj.Spec.FromTemplate != nil:
+	case o.isMarked() && o.spec.FromTemplate != nil:
 		return o.exempt(ctx, nil)
 	default:
 		return nil
 	}
 }
 
-func (o *object) description() string { return ptr.Deref(o.obj.Spec.Description, "") }
+func (o *object) description() string { return ptr.Deref(o.spec.Description, "") }
 
 // unmark reports whether the file had the marker.
 func (o *object) unmark(file *forgejo.File) bool {
@@ -108,7 +108,7 @@ func (o *object) finishCopy(ctx context.Context) error {
 
 // findExpansions returns the edits that take the marker out of a copy. It reads only the files that the template does not have as they are.
 func (o *object) findExpansions(ctx context.Context) (edits []forgejo.FileEdit, _ error) {
-	api, from := o.req.API(), o.obj.Spec.FromTemplate
+	api, from := o.req.API(), o.spec.FromTemplate
 	originals, err := api.Tree(ctx, string(from.Owner), string(from.Name))
 	if err != nil && !forgejo.WasRefused(err) && !problem.NameIsFree(err) {
 		return nil, err
@@ -160,7 +160,7 @@ var notLiteral = regexp.MustCompile(`[^-_./a-zA-Z0-9]`)
 // exempt lets commits to just these files past the protections that came from the template, which hold
 // for the operator too. The marker sets them off from a rule's own patterns, so no crash can lose those.
 func (o *object) exempt(ctx context.Context, paths []string) error {
-	if !o.obj.Spec.FromTemplate.ProtectedBranch {
+	if !o.spec.FromTemplate.ProtectedBranch {
 		return nil
 	}
 	rules, err := o.req.API().BranchProtections(ctx, o.has.Owner.Login, o.has.Name)

@@ -18,7 +18,7 @@ type unmet struct {
 }
 
 func (o *object) unmetFields() (all []unmet) {
-	spec, has := &o.obj.Spec, &o.has
+	spec, has := o.spec, &o.has
 	add := func(field string, why *problem.Problem) {
 		if why != nil {
 			all = append(all, unmet{field, why})
@@ -70,7 +70,7 @@ func (o *object) OnUpToDate(ctx context.Context) error {
 	if o.req.Observing() {
 		return nil
 	}
-	o.req.SetUnverified("defaultMergeStyle", ptr.Deref(o.obj.Spec.DefaultMergeStyle, "") == forgejo.MergeStyleManual && o.has.AllowManualMerge == nil)
+	o.req.SetUnverified("defaultMergeStyle", ptr.Deref(o.spec.DefaultMergeStyle, "") == forgejo.MergeStyleManual && o.has.AllowManualMerge == nil)
 	o.describeUnshown()
 	// This comes first, because it may have something to record.
 	err := o.checkMirrorCredentials(ctx)

@@ -77,7 +77,7 @@ func (o *object) compareFiles(ctx context.Context) (c fileChanges, err error) {
 		c.withhold(obstacle)
 	case obstacle != nil:
 		c.status.PullRequest = nil // Not even that can be closed.
-	case len(c.due) > 0 && (c.branch.Protected || o.obj.Spec.FileDelivery == v1alpha1.DeliverPullRequest):
+	case len(c.due) > 0 && (c.branch.Protected || o.spec.FileDelivery == v1alpha1.DeliverPullRequest):
 		return c, c.compareProposal(ctx)
 	default:
 		c.commits = len(c.due) > 0
@@ -92,7 +92,7 @@ func (o *object) checkTakesCommits() error {
 	switch {
 	case o.has.Mirror:
 		return problem.Stalled(v1alpha1.ReasonInvalidSpec, "%s is a mirror, which takes no commits; put the files into its source, and leave out spec.files", o.has.FullName)
-	case o.has.Archived && ptr.Deref(o.obj.Spec.Archived, true):
+	case o.has.Archived && ptr.Deref(o.spec.Archived, true):
 		return problem.Stalled(v1alpha1.ReasonRepositoryArchived, "%s is archived, and takes no commits; unarchive it, or make spec.files agree with it", o.has.FullName)
 	default:
 		return nil
@@ -105,7 +105,11 @@ func (c *fileChanges) compareBranch(ctx context.Context) (err error) {
 	var files []v1alpha1.RepositoryFile
 	var paths []string
 	c.status.Created = nil
-	for _, file := range ptr.Deref(o.obj.Spec.Files, nil) {
+	if len(o.req.Standards().Paused) > 0 {
+		// A file that people have deleted must not come back when its standard is resumed.
+		c.status.Created = slices.DeleteFunc(slices.Clone(created), func(path v1alpha1.FilePath) bool { return o.wantsFile(path) })
+	}
+	for _, file := range ptr.Deref(o.spec.Files, nil) {
 		if file.Policy == v1alpha1.FileCreate && slices.Contains(created, file.Path) {
 			c.status.Created = append(c.status.Created, file.Path)
 		} else {
@@ -113,10 +117,10 @@ func (c *fileChanges) compareBranch(ctx context.Context) (err error) {
 		}
 	}
 	var found map[string]forgejo.TreeEntry
-	c.branch.Name = ptr.Deref(o.obj.Spec.DefaultBranch, o.has.DefaultBranch)
+	c.branch.Name = ptr.Deref(o.spec.DefaultBranch, o.has.DefaultBranch)
 	if len(files) > 0 && !o.has.Empty {
 		name := c.branch.Name
-		if c.branch, err = o.req.API().KnownBranch(ctx, o.has.Scope(), name); problem.IsAbsent(err) {
+		if c.branch, err = o.branch(ctx, name); problem.IsAbsent(err) {
 			c.unmet = problem.Stalled(v1alpha1.ReasonNotApplied, "%s has no branch %q for spec.files; create it, or correct spec.defaultBranch", o.has.FullName, name)
 			return nil
 		} else if err != nil {
@@ -125,12 +129,17 @@ func (c *fileChanges) compareBranch(ctx context.Context) (err error) {
 		if found, err = o.filesAt(ctx, "default", c.branch.Commit.ID, paths); err != nil {
 			return err
 		}
+		o.read.files = lookup{c.branch.Commit.ID, paths, found}
 	}
 	for _, file := range files {
 		c.compareFile(file, found[string(file.Path)], paths)
 	}
 	slices.Sort(c.status.Created)
 	return nil
+}
+
+func (o *object) wantsFile(path v1alpha1.FilePath) bool {
+	return slices.ContainsFunc(ptr.Deref(o.spec.Files, nil), func(file v1alpha1.RepositoryFile) bool { return file.Path == path })
 }
 
 func (o *object) filesAt(ctx context.Context, role, commit string, paths []string) (map[string]forgejo.TreeEntry, error) {
@@ -199,7 +208,7 @@ func (o *object) applyFiles(ctx context.Context) error {
 	return nil
 }
 
-func (c *fileChanges) wantedDigest() string { return digest.Of(c.repo.obj.Spec.Files) }
+func (c *fileChanges) wantedDigest() string { return digest.Of(c.repo.spec.Files) }
 
 func (c *fileChanges) edits() (all []forgejo.FileEdit) {
 	for _, file := range c.due {

@@ -16,6 +16,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/pattern"
 	"github.com/forgefleet/forgefleet/internal/problem"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // Files that may not be committed are proposed in one pull request, which the operator's account opens.
@@ -31,7 +32,7 @@ const (
 	proposalBranches = "forgefleet-files/"
 
 	proposalBody = "These files are managed by a ForgejoRepository, which is not ready until they are merged.\n\n" +
-		"To change them, edit that resource: this pull request is kept in line with it. " +
+		"To change them, edit that resource or its ForgejoRepositoryStandard: this pull request is kept in line with it. " +
 		"If you close it, it is not opened again for the same changes."
 )
 
@@ -58,7 +59,10 @@ func (c *fileChanges) readPullRequest(ctx context.Context) error {
 		return err
 	case pull.Merged:
 		// A file that was to be created once has been, even if it is gone by now.
-		c.status.Created, c.status.PullRequest = append(c.status.Created, recorded.Paths...), nil
+		for _, file := range recorded.Files {
+			c.status.Created = append(c.status.Created, file.Path)
+		}
+		c.status.PullRequest = nil
 	default:
 		c.pull = &pull
 	}
@@ -71,9 +75,14 @@ func (c *fileChanges) need(step string) {
 	c.items = append(c.items, diff.Gains(pullRequestField, step))
 }
 
+// isLeft reports whether a proposed file's standard has gone, or is paused. That is no order to close the pull request.
+func (c *fileChanges) isLeft(file v1alpha1.ProposedFile) bool {
+	return file.Standard != "" && !c.repo.wantsFile(file.Path)
+}
+
 // withdrawProposal is for files that need no pull request.
 func (c *fileChanges) withdrawProposal() {
-	if c.closes = c.isOpen(); c.closes {
+	if c.closes = c.isOpen() && !slices.ContainsFunc(c.status.PullRequest.Files, c.isLeft); c.closes {
 		c.items = append(c.items, diff.Loses(pullRequestField, c.pull.HTMLURL))
 	} else {
 		c.status.PullRequest = nil
@@ -89,13 +98,26 @@ func (c *fileChanges) digest() string {
 	return digest.Of(parts)
 }
 
-func (f dueFile) digest() string { return digest.Of(f.Path, f.wants) }
+// wasProposed reports whether the pull request on record has just the changes that are due.
+func (c *fileChanges) wasProposed() bool {
+	proposed := c.status.PullRequest.Files
+	return c.pull.Base.Branch == c.branch.Name && len(proposed) == len(c.due) && !slices.ContainsFunc(c.due, func(file dueFile) bool {
+		return !slices.ContainsFunc(proposed, func(p v1alpha1.ProposedFile) bool { return file.isAs(p) && p.From == file.has })
+	})
+}
+
+func (f dueFile) isAs(proposed v1alpha1.ProposedFile) bool {
+	return proposed.Path == f.Path && proposed.To == f.wants
+}
 
 func (c *fileChanges) record(pull forgejo.PullRequest) {
-	c.status.PullRequest = &v1alpha1.FilesPullRequest{Number: pull.Number, URL: pull.HTMLURL, Digest: c.digest()}
+	c.status.PullRequest = &v1alpha1.FilesPullRequest{Number: pull.Number, URL: pull.HTMLURL}
 	for _, file := range c.due {
-		c.status.PullRequest.Paths = append(c.status.PullRequest.Paths, file.Path)
-		c.status.PullRequest.Proposed = append(c.status.PullRequest.Proposed, file.digest())
+		proposed := v1alpha1.ProposedFile{Path: file.Path, From: file.has, To: file.wants}
+		if given := c.repo.effective.Giver(standard.Entry(standard.Files, string(file.Path))); given != nil {
+			proposed.Standard = given.Standard
+		}
+		c.status.PullRequest.Files = append(c.status.PullRequest.Files, proposed)
 	}
 }
 
@@ -116,7 +138,7 @@ func (c *fileChanges) compareProposal(ctx context.Context) error {
 	if c.isOpen() {
 		return c.compareOpen(ctx)
 	}
-	if c.pull != nil && c.status.PullRequest.Digest == c.digest() && !o.req.Conditions().IsNew(v1alpha1.AnnotationResync) {
+	if c.pull != nil && c.wasProposed() && !o.req.Conditions().IsNew(v1alpha1.AnnotationResync) {
 		c.withhold(problem.Stalled(v1alpha1.ReasonPullRequestClosed, "the pull request for spec.files was closed without being merged (%s); "+
 			"reopen it, make spec.files agree with the branch, or, to have another opened, set the annotation %s to any new value", c.pull.HTMLURL, v1alpha1.AnnotationResync))
 		return nil
@@ -142,7 +164,12 @@ func (c *fileChanges) findOpen(ctx context.Context) error {
 
 func (c *fileChanges) compareOpen(ctx context.Context) error {
 	recorded := c.status.PullRequest
-	paths := diff.Strings(recorded.Paths)
+	var paths []string
+	for _, file := range recorded.Files {
+		if !c.isLeft(file) {
+			paths = append(paths, string(file.Path))
+		}
+	}
 	for _, file := range c.due {
 		paths = append(paths, string(file.Path))
 	}
@@ -159,7 +186,7 @@ func (c *fileChanges) compareOpen(ctx context.Context) error {
 	for _, file := range c.due {
 		has := head[string(file.Path)].SHA
 		// Reviewers may edit what will be theirs anyway.
-		if edited := file.Policy == v1alpha1.FileCreate && has != "" && slices.Contains(recorded.Proposed, file.digest()); has != file.wants && !edited {
+		if edited := file.Policy == v1alpha1.FileCreate && has != "" && slices.ContainsFunc(recorded.Files, file.isAs); has != file.wants && !edited {
 			c.updates = append(c.updates, file.editOver(has))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // initialize makes a repository that is empty or has a first commit.
 func (c *client) initialize(ctx context.Context, creation managed.Change) (forgejo.Repository, error) {
-	spec, create := &c.obj.Spec, forgejo.CreateRepository
+	spec, create := c.spec, forgejo.CreateRepository
 	request := forgejo.NewRepository{
 		Name: c.name(""), Description: c.req.Marker(), Private: c.createsPrivate(),
 		Template: ptr.Deref(spec.Template, false), DefaultBranch: ptr.Deref(spec.DefaultBranch, ""),
@@ -46,7 +46,7 @@ func (c *client) explainInit(ctx context.Context, refusal error) error {
 
 // unknownTemplate names a template that the server lacks, to which a create answers only 500.
 func (c *client) unknownTemplate(ctx context.Context) error {
-	init := c.obj.Spec.Init
+	init := c.spec.Init
 	for _, field := range []struct {
 		name      string
 		set       forgejo.Template

@@ -32,13 +32,13 @@ func (c *client) migrate(ctx context.Context) error {
 		return change, forgejo.Migrate(migration), err
 	}
 	return managed.Detach(ctx, c.req, prepare, func(req *managed.Request, has forgejo.Repository) managed.Object {
-		return &object{client: &client{req: req, obj: req.Object.(*v1alpha1.ForgejoRepository)}, has: has}
+		return &object{client: newClient(req, req.Object.(*v1alpha1.ForgejoRepository), references{}), has: has}
 	})
 }
 
 // checkMayImport refuses an import of which the server would leave out a part without saying so.
 func (c *client) checkMayImport(ctx context.Context) error {
-	from := c.obj.Spec.Migrate
+	from := c.spec.Migrate
 	if needs, limited := forgejo.ServiceNeeds(from.Service); limited && needsService(from) {
 		if err := remote.Require(c.req.Instance(), needs, "spec.migrate.service: "+from.Service); err != nil {
 			return err
@@ -60,7 +60,7 @@ func needsService(from *v1alpha1.RepositoryMigration) bool {
 }
 
 func (c *client) migration(ctx context.Context, owner *remote.Place) (forgejo.Migration, error) {
-	from := c.obj.Spec.Migrate
+	from := c.spec.Migrate
 	m := forgejo.Migration{
 		Owner: owner.RemoteName, Name: c.name(""), Description: c.req.Marker(), Private: c.createsPrivate(),
 		CloneAddr: from.CloneAddr, Service: cmp.Or(from.Service, "git"), Mirror: from.Mirror, LFS: from.LFS, LFSEndpoint: from.LFSEndpoint, Wiki: from.Wiki,
@@ -73,7 +73,7 @@ func (c *client) migration(ctx context.Context, owner *remote.Place) (forgejo.Mi
 const keyAccessKeyID, keySecretAccessKey = "accessKeyID", "secretAccessKey"
 
 func (c *client) addCredentials(ctx context.Context, m *forgejo.Migration) error {
-	from := c.obj.Spec.Migrate
+	from := c.spec.Migrate
 	if from.CredentialsSecretRef == nil {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (c *client) addCredentials(ctx context.Context, m *forgejo.Migration) error
 // wantedUnits returns what the wiki and the releases should be. Where an import of one turns
 // off the other, that is undone by the edit which removes the marker, unless the spec has a say.
 func (o *object) wantedUnits() (wiki, releases *bool) {
-	spec, from := &o.obj.Spec, o.obj.Spec.Migrate
+	spec, from := o.spec, o.spec.Migrate
 	if from == nil || from.Wiki == from.Releases || !o.isMarked() || remote.VersionOf(o.req.Instance()).Has(forgejo.ImportKeepsUnits) {
 		return spec.HasWiki, spec.HasReleases
 	}
@@ -111,7 +111,7 @@ func (o *object) wantedUnits() (wiki, releases *bool) {
 // Progress goes by what little the server shows. It calls a repository empty until it has all the Git
 // data, and a mirror has no interval until then. Of anything that is imported after that there is no sign.
 func (o *object) Progress() (finished, empty bool) {
-	from := o.obj.Spec.Migrate
+	from := o.spec.Migrate
 	if from == nil || o.FromFormerSource() {
 		return false, o.has.Empty
 	}

@@ -18,10 +18,10 @@ import (
 
 const mirrorCredentialsField = "migrate.credentialsSecretRef" //nolint:gosec // It is a name.
 
-func (c *client) wantsMirror() bool { return c.obj.Spec.Migrate != nil && c.obj.Spec.Migrate.Mirror }
+func (c *client) wantsMirror() bool { return c.spec.Migrate != nil && c.spec.Migrate.Mirror }
 
 func (c *client) wantsMirrorCredentials() bool {
-	return c.wantsMirror() && c.obj.Spec.Migrate.CredentialsSecretRef != nil
+	return c.wantsMirror() && c.spec.Migrate.CredentialsSecretRef != nil
 }
 
 // checkMirrorSource returns a problem unless the repository mirrors what the spec says.
@@ -33,7 +33,7 @@ func (o *object) checkMirrorSource() *problem.Problem {
 		return problem.Stalled(v1alpha1.ReasonNotMirroring, "%s is not a mirror, and the server cannot make it one; to keep it so, remove spec.migrate, "+
 			"or else delete it on the server, and then %s", o.has.FullName, problem.AskConsent(problem.Recreate))
 	}
-	has, want := address.Plain(o.has.OriginalURL), address.Plain(o.obj.Spec.Migrate.CloneAddr)
+	has, want := address.Plain(o.has.OriginalURL), address.Plain(o.spec.Migrate.CloneAddr)
 	if has != "" && !strings.EqualFold(strings.TrimSuffix(has, ".git"), strings.TrimSuffix(want, ".git")) {
 		return problem.Stalled(v1alpha1.ReasonNotMirroring, "%s pulls from %.200s, which the API cannot change; "+
 			"make spec.migrate.cloneAddr agree, or correct the address in the repository's settings", o.has.FullName, has)
@@ -89,7 +89,7 @@ func (o *object) checkMirrorCredentials(ctx context.Context) error {
 	if strings.HasPrefix(status.MirrorCredentials, key) && o.req.Rotation() != confirmation {
 		return problem.Stalled(v1alpha1.ReasonNotMirroring, "Secret %s has changed, and %s still pulls with the former credentials, which the API cannot change; "+
 			"enter the new ones in the repository's settings and set the annotation %s to %q, or delete the repository on the server, and then %s",
-			o.obj.Spec.Migrate.CredentialsSecretRef.Name, o.has.FullName, v1alpha1.AnnotationRotate, confirmation, problem.AskConsent(problem.Recreate))
+			o.spec.Migrate.CredentialsSecretRef.Name, o.has.FullName, v1alpha1.AnnotationRotate, confirmation, problem.AskConsent(problem.Recreate))
 	}
 	status.MirrorCredentials = current
 	return nil

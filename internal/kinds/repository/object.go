@@ -28,10 +28,16 @@ type object struct {
 	ownersTeams []forgejo.Team
 	// patterns pays for reading and comparing the globs of branch protections.
 	patterns pattern.Budget
+	// required are the branches of each required protection, by its name.
+	required map[v1alpha1.RefPattern][]pattern.Branches
+	// bare means that the object stands for what standards require, and not for its resource.
+	bare bool
+	read readings
 }
 
 var _ interface {
 	managed.Standalone
+	managed.Standardized
 	managed.Describer
 	managed.Sourced
 	managed.AdoptionHandler
@@ -65,7 +71,7 @@ func (o *object) Authorize(ctx context.Context) error {
 
 // InUse does not count the one commit that spec.init makes.
 func (o *object) InUse(ctx context.Context) (bool, error) {
-	if o.has.Empty || o.obj.Spec.Init == nil {
+	if o.has.Empty || o.spec.Init == nil {
 		return !o.has.Empty, nil
 	}
 	oneCommit, err := o.req.API().HasOneCommit(ctx, o.has.Owner.Login, o.has.Name)
@@ -84,7 +90,7 @@ func (o *object) Keep(ctx context.Context, policy v1alpha1.DeletionPolicy) error
 	var d diff.Diff
 	var edit forgejo.RepositoryEdit
 	if unmarked := marker.WantedText(nil, o.has.Description, o.req.Marker()); unmarked != nil {
-		edit.Description = diff.Field(&d, "description", cmp.Or(o.obj.Spec.Description, unmarked), o.has.Description)
+		edit.Description = diff.Field(&d, "description", cmp.Or(o.spec.Description, unmarked), o.has.Description)
 	}
 	if policy == v1alpha1.DeletionArchive {
 		if o.has.Mirror {

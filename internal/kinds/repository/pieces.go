@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/problem"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 const (
@@ -23,27 +25,36 @@ const (
 	exclusivePiece     = "exclusive"
 )
 
-func pieces(obj *v1alpha1.ForgejoRepository) []managed.Piece {
+// pieceOfList has the piece of each list that standards can add to. Their other fields are settings.
+var pieceOfList = map[string]string{
+	standard.Teams: teamsPiece, standard.BranchProtections: protectionsPiece, standard.TagProtections: protectionsPiece, standard.Labels: labelsPiece, standard.Files: filesPiece,
+}
+
+func pieces(obj *v1alpha1.ForgejoRepository, standards standard.Binding) []managed.Piece {
 	all := []managed.Piece{{Name: settingsPiece, Part: resource.Settings, Main: true}}
-	if obj.Spec.Teams != nil {
+	if obj.Spec.Teams != nil || obj.Spec.UserRef == nil && standards.Concerns(standard.Teams) {
 		all = append(all, managed.Piece{Name: teamsPiece, Part: resource.Access, InLinks: true})
 	}
 	if obj.Spec.Collaborators != nil {
 		all = append(all, managed.Piece{Name: collaboratorsPiece, Part: resource.Access})
 	}
-	if obj.Spec.BranchProtections != nil || obj.Spec.TagProtections != nil {
+	if obj.Spec.BranchProtections != nil || obj.Spec.TagProtections != nil || standards.Concerns(standard.BranchProtections) || standards.Concerns(standard.TagProtections) {
 		all = append(all, managed.Piece{Name: protectionsPiece, Part: resource.Protections})
 	}
-	if obj.Spec.Labels != nil {
+	if obj.Spec.Labels != nil || standards.Concerns(standard.Labels) {
 		all = append(all, managed.Piece{Name: labelsPiece, Part: resource.Attached})
 	}
-	if obj.Spec.Files != nil {
+	if obj.Spec.Files != nil || standards.Concerns(standard.Files) {
 		all = append(all, managed.Piece{Name: filesPiece, Part: resource.Attached})
 	}
 	if obj.Spec.Exclusive != nil {
 		all = append(all, managed.Piece{Name: exclusivePiece, Part: resource.Attached})
 	}
 	return all
+}
+
+func (o *object) Checks(field string) bool {
+	return o.req.Compares(cmp.Or(pieceOfList[standard.TopOf(field)], settingsPiece))
 }
 
 // findInLinks takes the repository on trust from the status. The check of the settings finds out if that is wrong.

@@ -18,6 +18,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // Kind describes them to the engine.
@@ -43,7 +44,7 @@ type references struct {
 func referencesOf(obj *v1alpha1.ForgejoRepository) references {
 	spec := &obj.Spec
 	owner := reference.ToOwner(obj, spec.OrganizationRef, spec.UserRef)
-	refs := references{owner: owner, teams: reference.Teams(obj, "teams", owner, spec.Teams), branchRules: branchRulesOf(obj, owner), tagRules: tagRulesOf(obj, owner)}
+	refs := references{owner: owner, teams: reference.Teams(obj, "teams", owner, spec.Teams), branchRules: branchRulesOf(obj, owner, spec.BranchProtections), tagRules: tagRulesOf(obj, owner, spec.TagProtections)}
 	if spec.Collaborators != nil {
 		var users []v1alpha1.Reference
 		for _, collaborator := range *spec.Collaborators {
@@ -70,7 +71,7 @@ func declare(obj *v1alpha1.ForgejoRepository) managed.Declaration {
 	spec, refs := &obj.Spec, referencesOf(obj)
 	d := managed.Declaration{
 		Name: resource.WantedName(spec.Name, obj, ""), Owner: refs.owner, Lists: refs.lists(), Permissions: managed.ExclusivePermissions(&spec.ManagedSpec, &spec.ExclusiveSpec),
-		Finder: func(req *managed.Request) managed.Finder { return &client{req, obj, refs} },
+		Finder: func(req *managed.Request) managed.Finder { return newClient(req, obj, refs) },
 	}
 	if !ptr.Deref(spec.Private, true) {
 		d.Grants = "it is public"
@@ -95,10 +96,23 @@ func declare(obj *v1alpha1.ForgejoRepository) managed.Declaration {
 type client struct {
 	req *managed.Request
 	obj *v1alpha1.ForgejoRepository
+	// own are the references of the resource's own spec.
+	own references
+
+	// effective is that spec under its standards, and spec and references are from it. Each comparison works them out anew.
+	effective *standard.Effective
+	spec      *v1alpha1.ForgejoRepositorySpec
 	references
+	// given are the lists that name whom a standard does.
+	given []*reference.List
 }
 
-func (c *client) name(has string) string { return resource.WantedName(c.obj.Spec.Name, c.obj, has) }
+func newClient(req *managed.Request, obj *v1alpha1.ForgejoRepository, own references) *client {
+	effective := req.Effective(standard.Facts{})
+	return &client{req: req, obj: obj, own: own, references: own, effective: effective, spec: &effective.Spec}
+}
+
+func (c *client) name(has string) string { return resource.WantedName(c.spec.Name, c.obj, has) }
 
 func (c *client) wrap(has forgejo.Repository, err error) (managed.Object, error) {
 	if err != nil {
@@ -148,7 +162,7 @@ func (c *client) FindMarked(ctx context.Context) (marked []managed.Object, _ err
 
 func (c *client) Create(ctx context.Context) (managed.Object, error) {
 	c.obj.Status.Files = nil
-	if c.obj.Spec.Migrate != nil {
+	if c.spec.Migrate != nil {
 		return nil, c.migrate(ctx)
 	}
 	// An import that failed under an earlier spec says nothing about this create.
@@ -157,7 +171,7 @@ func (c *client) Create(ctx context.Context) (managed.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.obj.Spec.FromTemplate != nil {
+	if c.spec.FromTemplate != nil {
 		return c.wrapInOwner(c.generate(ctx, change))
 	}
 	has, err := c.initialize(ctx, change)
@@ -173,7 +187,7 @@ func (c *client) creation(ctx context.Context) (managed.Change, error) {
 	return managed.Change{Into: owner, Fields: diff.Sets("private", c.createsPrivate(), false)}, err
 }
 
-func (c *client) createsPrivate() bool { return ptr.Deref(c.obj.Spec.Private, true) }
+func (c *client) createsPrivate() bool { return ptr.Deref(c.spec.Private, true) }
 
 func (c *client) confirmOwner(ctx context.Context) (*remote.Place, error) {
 	account, err := c.req.Confirm(ctx, c.owner)

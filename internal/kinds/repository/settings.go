@@ -19,7 +19,7 @@ import (
 
 func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 	var d diff.Diff
-	spec, has := &o.obj.Spec, &o.has
+	spec, has := o.spec, &o.has
 	wiki, releases := o.wantedUnits()
 	edit := forgejo.RepositoryEdit{
 		Name:            diff.Field(&d, diff.Name, new(o.name(has.Name)), has.Name),
@@ -84,7 +84,7 @@ func unlessExternal[Link any](wanted *bool, link *Link) *bool {
 
 // takesMergeSettings reports whether pull requests are on, or about to be.
 func (o *object) takesMergeSettings() bool {
-	return ptr.Deref(o.obj.Spec.HasPullRequests, o.has.HasPullRequests)
+	return ptr.Deref(o.spec.HasPullRequests, o.has.HasPullRequests)
 }
 
 func (o *object) mergeDifferences() (d diff.Diff) {
@@ -93,7 +93,7 @@ func (o *object) mergeDifferences() (d diff.Diff) {
 }
 
 func (o *object) compareMergeSettings(d *diff.Diff) forgejo.MergeEdit {
-	spec, has := &o.obj.Spec, &o.has
+	spec, has := o.spec, &o.has
 	edit := forgejo.MergeEdit{
 		AllowMergeCommits:             diff.Field(d, "allowMergeCommits", spec.AllowMergeCommits, has.AllowMergeCommits),
 		AllowRebase:                   diff.Field(d, "allowRebase", spec.AllowRebase, has.AllowRebase),
@@ -119,7 +119,7 @@ func (o *object) updateStyle() *string {
 	if !o.server().Has(forgejo.UpdateStyle) {
 		return nil
 	}
-	return o.obj.Spec.DefaultUpdateStyle
+	return o.spec.DefaultUpdateStyle
 }
 
 // patch sends an edit, unless that is empty.
@@ -151,7 +151,7 @@ func (o *object) patch(ctx context.Context, change managed.Change, edit forgejo.
 
 // makePrivate changes nothing else, and only if the spec asks for it.
 func (o *object) makePrivate(ctx context.Context) error {
-	if !ptr.Deref(o.obj.Spec.Private, false) || o.has.Private {
+	if !ptr.Deref(o.spec.Private, false) || o.has.Private {
 		return nil
 	}
 	return o.patch(ctx, managed.Change{Fields: diff.Sets("private", true, false)}, forgejo.RepositoryEdit{Private: new(true)})

@@ -12,7 +12,7 @@ import (
 // have made one all the same, and status.sentSource tells from what.
 
 func (c *client) source() string {
-	spec := &c.obj.Spec
+	spec := c.spec
 	return digest.Of(spec.Init, spec.FromTemplate, spec.Migrate)
 }
 

@@ -24,8 +24,8 @@ type tagRule struct {
 	allowList
 }
 
-func tagRulesOf(obj *v1alpha1.ForgejoRepository, owner *reference.Reference) (rules []tagRule) {
-	for _, rule := range ptr.Deref(obj.Spec.TagProtections, nil) {
+func tagRulesOf(obj *v1alpha1.ForgejoRepository, owner *reference.Reference, list *[]v1alpha1.TagProtection) (rules []tagRule) {
+	for _, rule := range ptr.Deref(list, nil) {
 		field := tagField + "[" + rule.NamePattern + "].whitelist"
 		rules = append(rules, tagRule{rule.NamePattern, newAllowList(obj, owner, field, rule.WhitelistUsers, rule.WhitelistTeams)})
 	}
@@ -53,15 +53,18 @@ type tagChange struct {
 const draftPattern = "~draft"
 
 func (o *object) compareTagRules(ctx context.Context) (c tagChanges, err error) {
-	if o.obj.Spec.TagProtections == nil || !o.req.Compares(protectionsPiece) {
+	if o.spec.TagProtections == nil || !o.req.Compares(protectionsPiece) {
 		return c, nil
 	}
-	if c.extra, err = o.req.API().TagProtections(ctx, o.has.Owner.Login, o.has.Name); err != nil {
+	stored, err := o.read.tagRules.get(ctx, o, o.req.API().TagProtections)
+	if err != nil {
 		return c, err
 	}
+	rules, extra := o.arrangeTags(stored)
+	c.extra = extra
 	c.items = diff.Diff{diff.Complete(tagField)}
 	lists := o.allowListComparer()
-	for _, rule := range o.tagRules {
+	for _, rule := range rules {
 		has := c.takeExtra(rule.pattern)
 		if has.ID != 0 {
 			c.items = append(c.items, diff.Keeps(tagField, rule.pattern))

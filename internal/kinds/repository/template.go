@@ -19,7 +19,7 @@ func templateName(template *v1alpha1.RepositoryTemplate) string {
 }
 
 func (c *client) generate(ctx context.Context, creation managed.Change) (forgejo.Repository, error) {
-	spec, from := &c.obj.Spec, c.obj.Spec.FromTemplate
+	spec, from := c.spec, c.spec.FromTemplate
 	// Tenancy comes first, or a refusal could tell which templates exist.
 	if err := c.req.Permit(policy.Item{List: policy.Templates, Name: templateName(from)}); err != nil {
 		return forgejo.Repository{}, err
@@ -41,7 +41,7 @@ func (c *client) generate(ctx context.Context, creation managed.Change) (forgejo
 
 // checkTemplate keeps the operator's token from copying what the namespace may not read.
 func (c *client) checkTemplate(ctx context.Context) error {
-	from := c.obj.Spec.FromTemplate
+	from := c.spec.FromTemplate
 	template, err := c.req.API().Repository(ctx, string(from.Owner), string(from.Name))
 	if err != nil && !problem.NameIsFree(err) {
 		return err

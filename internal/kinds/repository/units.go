@@ -11,7 +11,7 @@ import (
 
 // compareTrackers adds to the edit what makes the issue tracker the built-in or the external one that the spec has.
 func (o *object) compareTrackers(edit *forgejo.RepositoryEdit) (d diff.Diff) {
-	if want := o.obj.Spec.InternalTracker; want != nil {
+	if want := o.spec.InternalTracker; want != nil {
 		has := ptr.Deref(o.has.InternalTracker, forgejo.DefaultTracker)
 		diff.Field(&d, "internalTracker", new(true), o.has.InternalTracker != nil)
 		tracker := forgejo.InternalTracker{
@@ -22,7 +22,7 @@ func (o *object) compareTrackers(edit *forgejo.RepositoryEdit) (d diff.Diff) {
 		if d.Differs() {
 			edit.HasIssues, edit.InternalTracker = new(true), &tracker
 		}
-	} else if want := o.obj.Spec.ExternalTracker; want != nil {
+	} else if want := o.spec.ExternalTracker; want != nil {
 		has := ptr.Deref(o.has.ExternalTracker, forgejo.ExternalTracker{})
 		tracker := forgejo.ExternalTracker{
 			URL:           diff.Overlay(&d, "externalTracker.url", &want.URL, has.URL),
@@ -39,7 +39,7 @@ func (o *object) compareTrackers(edit *forgejo.RepositoryEdit) (d diff.Diff) {
 
 // compareWiki leaves out what the server lacks, which [object.unmetFields] reports.
 func (o *object) compareWiki(edit *forgejo.RepositoryEdit) (d diff.Diff) {
-	spec := &o.obj.Spec
+	spec := o.spec
 	if want := spec.ExternalWiki; want != nil && diff.Field(&d, "externalWiki.url", &want.URL, ptr.Deref(o.has.ExternalWiki, forgejo.ExternalWiki{}).URL) != nil {
 		edit.HasWiki = new(true)
 		if want.URL != "" {
@@ -59,7 +59,7 @@ func (o *object) compareWiki(edit *forgejo.RepositoryEdit) (d diff.Diff) {
 
 // getsBuiltInWiki reports whether that is on, or about to be.
 func (o *object) getsBuiltInWiki() bool {
-	spec := &o.obj.Spec
+	spec := o.spec
 	if o.has.ExternalWiki != nil {
 		return spec.ExternalWiki != nil && spec.ExternalWiki.URL == ""
 	}

@@ -23,7 +23,7 @@ func (o *object) unshownSettings(edit *forgejo.RepositoryEdit) []unshownSetting 
 		}
 		return want
 	}
-	spec, hidesMerges := &o.obj.Spec, o.has.AllowManualMerge == nil && o.takesMergeSettings()
+	spec, hidesMerges := o.spec, o.has.AllowManualMerge == nil && o.takesMergeSettings()
 	return []unshownSetting{
 		{"enablePrune", when(o.has.Mirror, spec.EnablePrune), &edit.EnablePrune},
 		{"allowManualMerge", when(hidesMerges, spec.AllowManualMerge), &edit.AllowManualMerge},

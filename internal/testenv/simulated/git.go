@@ -17,9 +17,9 @@ import (
 type files map[string]string
 
 type commit struct {
-	id, message string
-	parent      *commit
-	files       files
+	id     string
+	parent *commit
+	files  files
 }
 
 type gitData struct {
@@ -40,7 +40,7 @@ func blobOf(content string) forgejo.File {
 }
 
 func (g *gitData) add(branch string, parent *commit, message string, all files) {
-	c := &commit{id: hash(fmt.Sprint(len(g.commits), message, all)), message: message + "\n", parent: parent, files: all}
+	c := &commit{id: hash(fmt.Sprint(len(g.commits), message, all)), parent: parent, files: all}
 	if g.branches == nil {
 		g.branches = map[string]*commit{}
 	}
@@ -132,7 +132,7 @@ func getBlob(r *request) *reply {
 
 func (repo *repository) branch(name string) (branch forgejo.Branch) {
 	tip := repo.git().branches[name]
-	branch.Name, branch.Protected, branch.Commit.ID, branch.Commit.Message = name, repo.ruleFor(name) != nil, tip.id, tip.message
+	branch.Name, branch.Protected, branch.Commit.ID = name, repo.ruleFor(name) != nil, tip.id
 	return branch
 }
 
