@@ -89,10 +89,13 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	all := append(listed, c.staying(listed, required)...)
+	// What a standard has left keeps its place.
+	left := slices.DeleteFunc(slices.Clone(all), func(rule placedRule) bool { return !o.effective.Leaves(rule.entry()) })
 	var ahead, behind []placedRule
-	for _, rule := range append(listed, c.staying(listed, required)...) {
+	for _, rule := range all {
 		within := slices.IndexFunc(required, rule.isWithin)
-		if within < 0 && !o.effective.Leaves(rule.entry()) {
+		if within < 0 && !slices.ContainsFunc(left, rule.isWithin) {
 			behind = append(behind, rule)
 			continue
 		}

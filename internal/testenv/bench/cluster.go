@@ -20,6 +20,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	clienttesting "k8s.io/client-go/testing"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -88,10 +89,12 @@ func newCluster() *cluster {
 			return kube.Patch(ctx, c.written(obj), patch, opts...)
 		},
 		Delete: func(ctx context.Context, kube client.WithWatch, obj client.Object, opts ...client.DeleteOption) error {
-			if was := c.find(obj); was != nil && was.GetDeletionTimestamp() == nil && len(was.GetFinalizers()) > 0 {
+			only := ptr.Deref((&client.DeleteOptions{}).ApplyOptions(opts).Preconditions, metav1.Preconditions{}).ResourceVersion
+			if was := c.find(obj); was != nil && was.GetDeletionTimestamp() == nil && len(was.GetFinalizers()) > 0 && (only == nil || *only == was.GetResourceVersion()) {
 				was = was.DeepCopyObject().(client.Object)
 				was.SetGeneration(was.GetGeneration() + 1)
 				utilruntime.Must(kube.Update(ctx, was))
+				opts = nil
 			}
 			return kube.Delete(ctx, c.written(obj), opts...)
 		},
