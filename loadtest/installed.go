@@ -61,6 +61,9 @@ func (f *installedFlags) resolve(flags *pflag.FlagSet, scenarios []scenario.Scen
 			if trial.Drifts > 0 && f.Instance != "" {
 				err = errors.Join(err, fmt.Errorf("trial %q: drifts are made only on the harness's own backend; use --serve", trial.Name))
 			}
+			if trial.Standard != "" {
+				return nil, errors.New("a standard is measured only on a cluster of the harness's own, since it covers a whole server; leave out standard, or --context")
+			}
 			if trial.Operator != scenario.Forgefleet || trial.Fault != scenario.NoFault || s.MeasureIdle {
 				err = errors.Join(err, fmt.Errorf("trial %q: an installed fleet is never restarted, so it takes no baseline, fault or measureIdle", trial.Name))
 			}

@@ -71,6 +71,9 @@ func printTrial(out io.Writer, t result.Trial) {
 	if h := t.Handovers; h != nil {
 		line("handovers:  %d, paused p50 %s, p99 %s", h.Count, h.P50, h.P99)
 	}
+	if r := t.Rollout; r != nil {
+		line("standard:   %d of %d repositories in line after %s, %d of them undeclared", r.InLine, r.Repositories, r.Took, r.Generated)
+	}
 	if f := t.Failover; f != nil {
 		if line("kill:       its shards were out for %s", f.Outage); f.Others.Count > 0 {
 			line("meanwhile:  the slowest of %d edits in other shards took %s", f.Others.Count, f.Others.Max)

@@ -184,6 +184,13 @@ type ManagedStatus struct {
 	// +optional
 	Unverified []string `json:"unverified,omitempty"`
 
+	// Deactivated are the first 64 users in the spec's lists who cannot sign in, each such as "members: ada".
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=320
+	// +optional
+	Deactivated []string `json:"deactivated,omitempty"`
+
 	// Superseded are the objects that this one replaced, until they are deleted.
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16

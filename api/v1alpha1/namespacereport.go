@@ -67,7 +67,7 @@ type ReportedStandard struct {
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
-	// Spec has only the patterns and the exceptions for owners that the namespace may use, and no file's content.
+	// Spec has only the patterns and the exceptions for owners that the namespace may use. Files have no content if the standards take over 512 KiB.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields

@@ -3092,6 +3092,11 @@ func (in *ManagedStatus) DeepCopyInto(out *ManagedStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Deactivated != nil {
+		in, out := &in.Deactivated, &out.Deactivated
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Superseded != nil {
 		in, out := &in.Superseded, &out.Superseded
 		*out = make([]Superseded, len(*in))

@@ -90,7 +90,7 @@ func newRoot() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Moving in:", []*cobra.Command{newImport(), newUnmanaged(), newPlan()}},
-		{"Looking:", []*cobra.Command{newStatus(), newDoctor()}},
+		{"Looking:", []*cobra.Command{newStatus(), newCompliance(), newRules(), newWhois(), newDoctor()}},
 		{"Steering:", append(newSteering(), newScale(), newRelease())},
 		{"Running:", []*cobra.Command{newRun(), newCRDs()}},
 	} {

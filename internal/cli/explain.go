@@ -37,6 +37,11 @@ type explanation struct {
 	WaitingFor string `json:"waitingFor,omitempty"`
 	// Why says what comes next, and what holds that up.
 	Why string `json:"why"`
+	// Standards and Values are set for a repository that a standard matches.
+	Standards []standing `json:"standards,omitempty"`
+	Values    []source   `json:"values,omitempty"`
+	// Note says why they are not known.
+	Note string `json:"note,omitempty"`
 }
 
 func (e explanation) verdict() error {
@@ -51,13 +56,14 @@ func (e explanation) print(out *lines, _ bool) {
 	for _, row := range [][2]string{
 		{"Kind", e.Kind}, {"Namespace", e.Namespace}, {"Name", e.Name}, {"Remote", e.RemoteName},
 		{"Slot", strconv.Itoa(e.Slot)}, {"Shard", cmp.Or(e.Shard, "<unknown>")}, {"Holder", cmp.Or(e.Holder, "<none>")},
-		{"Ready", strconv.FormatBool(e.Ready)}, {"Reason", e.Reason}, {"Message", e.Message}, {"Waiting for", e.WaitingFor}, {"Why", e.Why},
+		{"Ready", strconv.FormatBool(e.Ready)}, {"Reason", e.Reason}, {"Message", e.Message}, {"Waiting for", e.WaitingFor}, {"Why", e.Why}, {"Note", e.Note},
 	} {
 		if row[1] != "" {
 			rows = append(rows, []string{row[0] + ":", row[1]})
 		}
 	}
 	out.addTable(2, rows)
+	e.printStandards(out)
 }
 
 func (c *connection) resource(ctx context.Context, kind string, key client.ObjectKey) (*operator.Resource, error) {
@@ -78,7 +84,12 @@ func (c *connection) explain(ctx context.Context, t target, namespace string) (e
 	if err != nil && !errors.Is(err, errNoFleet) && !apierrors.IsForbidden(err) {
 		return explanation{}, err
 	}
-	return explain(r, fleet, !apierrors.IsForbidden(err)), nil
+	e := explain(r, fleet, !apierrors.IsForbidden(err))
+	if t.kind == resource.Repository.Name {
+		err := c.explainStandards(ctx, &e)
+		return e, err
+	}
+	return e, nil
 }
 
 // explain makes do without the fleet's state if that is not known, as for a tenant.

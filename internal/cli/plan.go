@@ -194,12 +194,15 @@ func (c *planCommand) verdict(result *plan.Result) error {
 	switch n := tally(result); {
 	case n[preview.ActionFail] > 0:
 		return fmt.Errorf("%s could not be compared, so the plan is incomplete; each says why", count(n[preview.ActionFail], "resource"))
+	case slices.ContainsFunc(result.Standards, func(s plan.Standard) bool { return s.Failed > 0 }):
+		return errors.New("some repositories could not be compared with a standard, so the plan is incomplete")
 	case c.failOnRisk && len(result.Risks) > 0:
 		return exitRisks
 	case slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return r.Reason != "" }):
 		return exitRefusals
 	case n[preview.ActionCreate]+n[preview.ActionChange]+n[preview.ActionDelete] > 0,
-		slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return len(r.Differences) > 0 }):
+		slices.ContainsFunc(result.Resources, func(r plan.Resource) bool { return len(r.Differences) > 0 }),
+		slices.ContainsFunc(result.Standards, func(s plan.Standard) bool { return s.Changing > 0 }):
 		return exitFindings
 	default:
 		return nil

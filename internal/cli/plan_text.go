@@ -52,7 +52,39 @@ func printPlan(out *lines, result *plan.Result) {
 	out.addf("%s.", summarize(result))
 }
 
+func printStandard(out *lines, s plan.Standard) {
+	if s.Mode == "" {
+		out.addf("- delete a standard, which changes nothing on the server (%s)", describeSource(s.Source))
+		out.addBlank()
+		return
+	}
+	sign := signs[preview.ActionNone]
+	if s.Changing > 0 {
+		sign = signs[preview.ActionChange]
+	}
+	out.addf("%s %s %s, of which %d undeclared: %d would change (%s)", sign, strings.ToLower(string(s.Mode)), count(s.Matched, "repository"), s.Undeclared, s.Changing, describeSource(s.Source))
+	for _, change := range s.Changes {
+		out.addf("    %s, in %d", change.Text, change.Repositories)
+	}
+	if s.Violating > 0 {
+		out.addf("    not in line today: %s", count(s.Violating, "repository"))
+	}
+	for _, violation := range s.Violations {
+		out.addf("      %s, in %d", violation.Text, violation.Repositories)
+	}
+	if s.Excepted > 0 {
+		out.addf("    excepted: %s", count(s.Excepted, "repository"))
+	}
+	if s.Failed > 0 {
+		out.addf("    could not be compared: %s", count(s.Failed, "repository"))
+	}
+	out.addBlank()
+}
+
 func printResources(out *lines, result *plan.Result) {
+	for _, s := range result.Standards {
+		printStandard(out, s)
+	}
 	for _, r := range result.Resources {
 		if r.Action == preview.ActionNone && len(r.Notes) == 0 {
 			continue
@@ -126,13 +158,23 @@ func summarize(result *plan.Result) (summary string) {
 			adopted++
 		}
 	}
+	var standards []string
+	for _, s := range result.Standards {
+		standards = append(standards, count(s.Changing, "repository"))
+	}
+	byStandards := fmt.Sprintf("%s would change %s", count(len(standards), "standard"), strings.Join(standards, " and "))
 	switch same := n[preview.ActionNone]; {
+	case len(result.Resources) == 0 && len(standards) > 0:
+		summary, standards = byStandards, nil
 	case len(result.Resources) == 0 && result.Skipped > 0:
 		summary = "No changes"
 	case len(result.Resources) == 0:
 		summary = "Nothing was compared: no resource here stands for an object on a server"
 	case same == len(result.Resources):
 		summary = "No changes: the server matches " + count(same, "resource")
+		if len(standards) > 0 {
+			summary = count(same, "resource") + " unchanged"
+		}
 	default:
 		summary = fmt.Sprintf("%d to create, %d to change, %d refused, %d waiting, %d unchanged",
 			n[preview.ActionCreate], n[preview.ActionChange], n[preview.ActionRefuse], n[preview.ActionWait], same)
@@ -144,6 +186,7 @@ func summarize(result *plan.Result) (summary string) {
 		{n[preview.ActionDelete], count(n[preview.ActionDelete], "resource") + " to delete"},
 		{n[preview.ActionFail], fmt.Sprint(n[preview.ActionFail], " failed")},
 		{n[preview.ActionUnknown], fmt.Sprint(n[preview.ActionUnknown], " could not be compared with your rights")},
+		{len(standards), byStandards},
 		{adopted, fmt.Sprint(adopted, " would be adopted")},
 		{result.Skipped, count(result.Skipped, "resource") + " as in the base"},
 		{result.Ignored, count(result.Ignored, "object") + " of other kinds ignored"},

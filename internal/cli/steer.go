@@ -39,11 +39,13 @@ type steering struct {
 
 func newSteering() (commands []*cobra.Command) {
 	now := func() *string { return new(time.Now().UTC().Format(time.RFC3339Nano)) }
-	reconciled := slices.DeleteFunc(operator.Kinds(), func(kind string) bool { return kind == "ShardPool" || kind == "ForgejoNamespacePolicy" })
+	reconciled := slices.DeleteFunc(operator.Kinds(), func(kind string) bool {
+		return kind == "ShardPool" || kind == resource.PolicyKind || kind == resource.ReportKind
+	})
 	for _, s := range []*steering{
 		{
 			verb: "pause", done: "paused", short: "Stop reconciling resources, deletion included", annotation: v1alpha1.AnnotationPaused, kinds: reconciled,
-			long: "Pausing an instance pauses all its resources.", example: "instance/default --wait", value: func() *string { return new("true") },
+			long: "Pausing an instance pauses all its resources. Pausing a standard stops its rollout, and undoes nothing.", example: "instance/default --wait", value: func() *string { return new("true") },
 		},
 		{
 			verb: "resume", done: "resumed", short: "End a pause", annotation: v1alpha1.AnnotationPaused, kinds: reconciled,

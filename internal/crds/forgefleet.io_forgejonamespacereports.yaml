@@ -210,7 +210,8 @@ spec:
                       type: boolean
                     spec:
                       description: Spec has only the patterns and the exceptions for
-                        owners that the namespace may use, and no file's content.
+                        owners that the namespace may use. Files have no content if
+                        the standards take over 512 KiB.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:

@@ -394,6 +394,15 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
+              deactivated:
+                description: 'Deactivated are the first 64 users in the spec''s lists
+                  who cannot sign in, each such as "members: ada".'
+                items:
+                  maxLength: 320
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               fingerprints:
                 description: |-
                   Fingerprints are short hashes of what the server last had in each managed field, and of whom

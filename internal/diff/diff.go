@@ -34,6 +34,8 @@ type Item struct {
 	Withheld bool
 	// Spared has those who stay on a list only because one of its entries cannot be resolved.
 	Spared []string
+	// Deactivated is set for the item that stands for a whole list of users, and has those in it who are wanted and cannot sign in.
+	Deactivated *[]string
 	// Secret is the server's value, if that can be read but must not be shown.
 	Secret *string
 	// Exposes means that the difference makes a private repository public.

@@ -35,8 +35,9 @@ type Account struct {
 
 	FullName    string `json:"full_name"`
 	Description string `json:"description"`
-	// Active is false unless a site admin asks.
-	Active bool `json:"active"`
+	// These are false unless a site admin asks.
+	Active        bool `json:"active"`
+	ProhibitLogin bool `json:"prohibit_login"`
 }
 
 func (a Account) identified() bool { return a.ID != 0 }

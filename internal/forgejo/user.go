@@ -9,14 +9,13 @@ import (
 // A User is as the server shows it to a site admin.
 type User struct {
 	Account
-	SourceID      int64  `json:"source_id"`
-	LoginName     string `json:"login_name"`
-	Email         string `json:"email"`
-	Website       string `json:"website"`
-	Location      string `json:"location"`
-	Visibility    string `json:"visibility"`
-	Restricted    bool   `json:"restricted"`
-	ProhibitLogin bool   `json:"prohibit_login"`
+	SourceID   int64  `json:"source_id"`
+	LoginName  string `json:"login_name"`
+	Email      string `json:"email"`
+	Website    string `json:"website"`
+	Location   string `json:"location"`
+	Visibility string `json:"visibility"`
+	Restricted bool   `json:"restricted"`
 }
 
 // NewUser is what a create can set.

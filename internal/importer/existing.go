@@ -15,6 +15,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/internal/resource"
+	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
 // An object is one on the server, of a kind that there are resources for.
@@ -83,7 +84,7 @@ func ReadExisting(ctx context.Context, kube client.Reader, instance string) (*Ex
 		}
 		if err := operator.Each(ctx, kube, operator.NewList(kind), func(obj client.Object) error {
 			e.names[kind+" "+client.ObjectKeyFromObject(obj).String()] = true
-			if m := commonFields(obj); servers[m.Spec.InstanceRef.Name] == server && m.Status.ID != 0 && !m.Copied() {
+			if m := commonFields(obj); servers[m.Spec.InstanceRef.Name] == server && m.Status.ID != 0 && !m.Copied() && !standard.IsGenerated(obj) {
 				e.add(kind, m)
 			}
 			return nil

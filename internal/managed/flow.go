@@ -168,5 +168,5 @@ func (f *flow) readyMessage() string {
 	if unshown := slices.DeleteFunc(slices.Clone(f.Status.Unverified), func(field string) bool { return field == leftByStandards }); len(unshown) > 0 {
 		message += "; unverified, because the server does not show them: " + strings.Join(unshown, ", ")
 	}
-	return message + f.describeLeft()
+	return message + f.describeLeft() + f.describeDeactivated()
 }

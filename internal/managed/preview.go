@@ -42,6 +42,13 @@ func (a *attempt) Previewing() bool { return a.dryRun }
 // Preview also leaves the resource's status as those that refer to it would find it afterwards.
 func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Object) preview.Preview {
 	f := p.Engine.begin(p.Engine.kindNamed(kindName), obj)
+	if err := f.checkStandards(); err != nil && f.motive.edited {
+		return preview.Preview{Action: preview.ActionRefuse, Object: f.previewedObject(), Reason: v1alpha1.ReasonStandardViolated, Message: err.Error()}
+	}
+	return p.run(ctx, f)
+}
+
+func (p *Previewer) run(ctx context.Context, f *flow) preview.Preview {
 	f.dryRun = true
 	err := f.checkRestored(ctx)
 	owned := f.Owns()

@@ -70,6 +70,7 @@ func (f *flow) compare(ctx context.Context, object Object) (Changes, error) {
 
 func (f *flow) describe(changes Changes) {
 	f.latest, f.unmet = changes.Items(), nil
+	f.noteDeactivated()
 	if incomplete, ok := changes.(Incomplete); ok {
 		f.unmet = incomplete.Unmet()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/internal/resource"
 )
 
 // A Base is the manifests as they were before a change.
@@ -115,6 +116,10 @@ func (p *planner) remove(a *applied) {
 	if a.Kind == "Namespace" {
 		// It stays in the world, whose policies go by its labels until its resources are gone.
 		p.warn(fmt.Sprintf("namespace %s is deleted, and all that is in it", a.obj.GetName()))
+		return
+	}
+	if a.Kind == resource.StandardKind || a.Kind == resource.ReportKind {
+		p.world.of(a.Kind).remove(client.ObjectKeyFromObject(a.obj))
 		return
 	}
 	p.noteTenancy(a, a.obj, nil)

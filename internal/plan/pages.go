@@ -118,6 +118,10 @@ func (m *memory) listRepositories(ctx context.Context, api *forgejo.Client, want
 		return
 	}
 	all, _ := api.Repositories(ctx)
+	m.keepRepositories(all)
+}
+
+func (m *memory) keepRepositories(all []forgejo.Repository) {
 	for i := range all {
 		encode := func() ([]byte, error) { return json.Marshal(all[i]) }
 		m.listed["/repositories/"+strconv.FormatInt(all[i].ID, 10)], m.listed["/repos/"+strings.ToLower(all[i].FullName)] = encode, encode

@@ -97,10 +97,14 @@ func Make(ctx context.Context, documents []manifest.Document, opts Options) (*Re
 		return nil, err
 	}
 	p.warnOfMalformed()
-	if err := p.connectAll(ctx, resources, all); err != nil {
+	standards := p.changedStandards(all)
+	if err := p.connectAll(ctx, slices.Concat(resources, standards), all); err != nil {
 		return nil, err
 	}
 	if err := p.previewAll(ctx, resources); err != nil {
+		return nil, err
+	}
+	if err := p.previewStandards(ctx, standards); err != nil {
 		return nil, err
 	}
 	return &p.result, nil

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/preview"
 )
@@ -10,6 +11,8 @@ import (
 // A Result is a plan. Its JSON form is public: add to it, and change nothing.
 type Result struct {
 	Resources []Resource `json:"resources"`
+	// Standards are those that are new, changed or deleted.
+	Standards []Standard `json:"standards,omitempty"`
 	// Risks repeat what destroys data or widens access. They include what policies and instances do.
 	Risks []Risk `json:"risks,omitempty"`
 	// Ignored counts the objects of kinds that have no bearing on a server.
@@ -32,6 +35,31 @@ type Source struct {
 type Resource struct {
 	Source
 	preview.Preview
+}
+
+// A Standard is what one would do to the repositories. It has only counts: anybody can propose a standard that matches all.
+type Standard struct {
+	Source
+	// Mode is empty for one that is deleted.
+	Mode v1alpha1.StandardMode `json:"mode,omitempty"`
+	// Matched repositories include the Undeclared ones, and not the Excepted ones.
+	Matched    int `json:"matched"`
+	Undeclared int `json:"undeclared"`
+	Excepted   int `json:"excepted"`
+	// Changing repositories would get a write. Violating ones lack something that is required now, and Failed ones could not be compared.
+	Changing  int `json:"changing"`
+	Violating int `json:"violating"`
+	Failed    int `json:"failed,omitempty"`
+	// Changes and Violations have the most common first.
+	Changes    []Counted `json:"changes,omitempty"`
+	Violations []Counted `json:"violations,omitempty"`
+}
+
+// A Counted is a change or a violation, and in how many repositories.
+type Counted struct {
+	Text         string    `json:"text"`
+	Repositories int       `json:"repositories"`
+	Risk         diff.Risk `json:"risk,omitempty"`
 }
 
 // A Risk is one thing that a reviewer must not overlook.

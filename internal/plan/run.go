@@ -214,12 +214,12 @@ func (r *run) previewExclusive(ctx context.Context) error {
 }
 
 // checkStillUp ends the plan if a server has gone down, or each further resource would wait for its own timeout.
-func (r *run) checkStillUp(ctx context.Context, name string) error {
-	instance := r.instanceNamed(name)
+func (p *planner) checkStillUp(ctx context.Context, name string) error {
+	instance := p.instanceNamed(name)
 	if instance == nil {
 		return nil
 	}
-	if err := r.checkInstance(ctx, instance); err != nil {
+	if err := p.checkInstance(ctx, instance); err != nil {
 		return fmt.Errorf("ForgejoInstance %s: %w", name, err)
 	}
 	return nil

@@ -71,6 +71,7 @@ func (p *planner) load(ctx context.Context, wanted []*applied) error {
 		return fmt.Errorf("reading the cluster: %w; check --kubeconfig and --context, or plan with --no-cluster", err)
 	}
 	p.rememberTenancy()
+	p.assumeReportedStandards(sets.List(namespaces))
 	if slices.ContainsFunc(managedKinds(), func(kind string) bool { return !p.sight.sees(kind, "") }) {
 		p.warn("you may not list the resources of every namespace, so the plan cannot tell whether one there owns an object, or shares it")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/problem"
+	"github.com/forgefleet/forgefleet/internal/resource"
 )
 
 // InvitationHint is the usual reason why a team does not have a member who was added.
@@ -52,7 +53,10 @@ func (c Changes) Items() diff.Diff {
 		return nil
 	}
 	complete := diff.Complete(c.list.Field)
-	complete.Spared = logins(c.inDoubt)
+	complete.Spared, complete.Deactivated = logins(c.inDoubt), new(logins(slices.DeleteFunc(slices.Clone(c.has), func(account forgejo.Account) bool {
+		entry := c.list.EntryFor(account)
+		return entry == nil || entry.Kind != resource.User || account.Active && !account.ProhibitLogin
+	})))
 	d := append(slices.Clone(c.meanings), complete)
 	for _, entry := range c.Add {
 		d = append(d, c.addition(entry))

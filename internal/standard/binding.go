@@ -163,11 +163,16 @@ func (b Binding) Concerns(list string) bool {
 	return b.HasSayIn(list) || slices.ContainsFunc(b.Audited, func(s *Standard) bool { return fieldOf(&s.required, list).Len() > 0 })
 }
 
-// HasSayIn reports whether an enforced standard has the setting or the list that a path lies in.
+// HasSayIn reports whether an enforced standard does.
 func (b Binding) HasSayIn(path string) bool {
+	return slices.ContainsFunc(b.Enforced, func(s *Standard) bool { return s.HasSayIn(path) })
+}
+
+// HasSayIn reports whether the standard has the setting or the list that a path lies in.
+func (s *Standard) HasSayIn(path string) bool {
 	has := func(rules *v1alpha1.RepositoryRules) bool {
 		field := fieldOf(rules, TopOf(path))
 		return field.IsValid() && (field.Kind() == reflect.Pointer && !field.IsNil() || field.Kind() == reflect.Slice && field.Len() > 0)
 	}
-	return slices.ContainsFunc(b.Enforced, func(s *Standard) bool { return has(&s.required) || has(&s.defaults) })
+	return has(&s.required) || has(&s.defaults)
 }

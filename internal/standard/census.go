@@ -63,6 +63,15 @@ func (c *Census) entry(key repositoryID) *counted {
 	return c.byID[key]
 }
 
+// Bind goes by the name that the resource's repository has, or else by the one that the spec alone tells.
+func (c *Census) Bind(repo *v1alpha1.ForgejoRepository) Binding {
+	var wanted string
+	if owner := cmp.Or(repo.Spec.OrganizationRef, repo.Spec.UserRef); repo.Status.RemoteName == "" && owner != nil {
+		wanted = cmp.Or(string(owner.RemoteName), owner.Name) + "/" + resource.WantedName(repo.Spec.Name, repo, "")
+	}
+	return c.Standards.On(repo.Spec.InstanceRef.Name, c.ServerOf).Bind(SubjectOf(repo, wanted, c.LabelsOf(repo.Namespace)), c.Now)
+}
+
 // Add counts a resource.
 func (c *Census) Add(repo *v1alpha1.ForgejoRepository) {
 	m := resource.Managed{Object: repo, Spec: &repo.Spec.ManagedSpec, Status: &repo.Status.ManagedStatus}
@@ -78,8 +87,7 @@ func (c *Census) Add(repo *v1alpha1.ForgejoRepository) {
 	at := c.entry(c.keyOf(repo.Spec.InstanceRef.Name, id))
 
 	var findings []Finding
-	binding := c.Standards.On(repo.Spec.InstanceRef.Name, c.ServerOf).Bind(SubjectOf(repo, "", c.LabelsOf(repo.Namespace)), c.Now)
-	for _, verdict := range binding.Verdicts(repo) {
+	for _, verdict := range c.Bind(repo).Verdicts(repo) {
 		findings = append(findings, Finding{verdict, name, client.ObjectKeyFromObject(repo), generated})
 	}
 	switch {

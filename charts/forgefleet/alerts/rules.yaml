@@ -123,6 +123,18 @@ groups:
           description: Its contents may have been read. The resources' Events name the repository.
           runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetrepositoryfoundpublic
 
+      # An audit is expected to find violations. The window bridges a move of the standards' slot.
+      - alert: ForgefleetStandardViolated
+        expr: |
+          max by (namespace, standard) (max_over_time(forgefleet_standard_repositories{mode="Enforce", state="violating"}[3m])) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Repositories stay out of line with an enforced standard.
+          description: 'For an hour, repositories have violated the standard {{ $labels.standard }}, or could not be checked.'
+          runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetstandardviolated
+
       # The window bridges a shard's move, during which no replica reports its resources. While every
       # instance is paused or down, the teams can do nothing, and ForgefleetInstanceDown tells of an outage.
       - alert: ForgefleetResourcesNotReady

@@ -6,7 +6,7 @@ func overview() board {
 		sent     = `forgefleet_budget_wait_seconds_count{server=~"$server"}`
 		limit    = `max by (server) (forgefleet_budget_limit_qps{server=~"$server"})`
 		notReady = `forgefleet_objects_not_ready{kind=~"$kind"}`
-		failures = `forgefleet_reconciles_total{kind=~"$kind", reason!~"Ready|Deleted|Progressing|Paused|Migrating|MigrationQueued"}`
+		failures = `forgefleet_reconciles_total{kind=~"$kind", reason!~"Ready|Deleted|Progressing|Paused|RollingOut|Migrating|MigrationQueued"}`
 	)
 	return board{
 		uid:         "forgefleet-overview",
@@ -69,6 +69,22 @@ func overview() board {
 					series{"{{forgejo_instance}} {{code}}", rateBy("forgejo_instance, code", `forgefleet_requests_total`)},
 				).NoValue("No requests"),
 			),
+			rowOf(8,
+				graph("Standards: compliance", "The part of each standard's repositories that has all that it requires. Excepted ones are not counted.", unitRatio,
+					series{"{{standard}} ({{mode}})", standards(`state="compliant"`) + ` / clamp_min(` + standards(`state!="excepted"`) + `, 1)`},
+				).AxisSoftMax(1).NoValue("No standards"),
+				stack("Standards: violating repositories", "Repositories that lack something or cannot be checked. forgefleet compliance names them.", unitCount,
+					series{"{{standard}} ({{mode}})", standards(`state="violating"`)},
+				).Decimals(0).NoValue("No standards"),
+				stack("Standards: left to roll out", "Repositories that a rollout has yet to reach.", unitCount,
+					series{"{{standard}} ({{mode}})", standards(`state="pending"`)},
+				).Decimals(0).NoValue("No standards"),
+			),
 		},
 	}
+}
+
+// standards takes the highest count of any replica, since two can have one while its slot moves.
+func standards(filter string) string {
+	return `sum by (standard, mode) (max by (standard, mode, state) (forgefleet_standard_repositories{` + filter + `}))`
 }

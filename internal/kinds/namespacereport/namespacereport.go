@@ -15,6 +15,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/conditions"
+	"github.com/forgefleet/forgefleet/internal/diff"
 	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/internal/problem"
@@ -26,8 +27,8 @@ import (
 
 type object = v1alpha1.ForgejoNamespaceReport
 
-// maxEntries is the schema's bound on each list.
-const maxEntries = 256
+// maxEntries is the schema's bound on each list, and maxSize leaves room for the rest in a resource.
+const maxEntries, maxSize = 256, 512 << 10
 
 // A Reconciler fills in the reports from the caches.
 type Reconciler struct {
@@ -106,6 +107,9 @@ func (r *Reconciler) statusOf(obj *object) (v1alpha1.ForgejoNamespaceReportStatu
 			}
 		}
 	}
+	if len(diff.JSON(status.Standards)) > maxSize {
+		dropContent(status.Standards)
+	}
 	if most := max(len(status.Rules), len(status.Instances), len(status.Standards)); most > maxEntries {
 		return v1alpha1.ForgejoNamespaceReportStatus{ReconcileStatus: status.ReconcileStatus}, problem.Stalled(v1alpha1.ReasonInvalidSpec,
 			"%d rules, instances or standards bind the namespace, and a report holds %d of each; ask an administrator", most, maxEntries)
@@ -113,7 +117,7 @@ func (r *Reconciler) statusOf(obj *object) (v1alpha1.ForgejoNamespaceReportStatu
 	return status, nil
 }
 
-// redact returns a copy without what is about other namespaces. It drops the files' content, which could outgrow a resource.
+// redact returns a copy without what is about other namespaces.
 func redact(spec v1alpha1.ForgejoRepositoryStandardSpec, concerns func(v1alpha1.RepositoryPattern) bool) v1alpha1.ForgejoRepositoryStandardSpec {
 	spec = *spec.DeepCopy()
 	isOthers := func(pattern v1alpha1.RepositoryPattern) bool { return !concerns(pattern) }
@@ -122,10 +126,15 @@ func redact(spec v1alpha1.ForgejoRepositoryStandardSpec, concerns func(v1alpha1.
 		spec.Except[i].Repositories = slices.DeleteFunc(spec.Except[i].Repositories, isOthers)
 	}
 	spec.Except = slices.DeleteFunc(spec.Except, func(e v1alpha1.StandardException) bool { return len(e.Repositories) == 0 })
-	for _, files := range [][]v1alpha1.RepositoryFile{spec.Required.Files, spec.Defaults.Files} {
-		for i := range files {
-			files[i].Content = ""
+	return spec
+}
+
+func dropContent(standards []v1alpha1.ReportedStandard) {
+	for _, s := range standards {
+		for _, files := range [][]v1alpha1.RepositoryFile{s.Spec.Required.Files, s.Spec.Defaults.Files} {
+			for i := range files {
+				files[i].Content = ""
+			}
 		}
 	}
-	return spec
 }

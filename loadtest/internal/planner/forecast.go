@@ -97,7 +97,7 @@ func memory(p scenario.Population, s scenario.Settings, replicas int) float64 {
 // Compare sets a trial against its forecast, if it is of a steady fleet whose settings are all known. So is only a
 // simulated server's latency.
 func Compare(t result.Trial) (all []result.Prediction) {
-	if t.Settings.Operator != scenario.Forgefleet || t.Settings.Fault != scenario.NoFault || t.Host == nil || !t.Simulated {
+	if t.Settings.Operator != scenario.Forgefleet || t.Settings.Fault != scenario.NoFault || t.Settings.Standard != "" || t.Host == nil || !t.Simulated {
 		return nil
 	}
 	f := Predict(Load{Population: t.Population}, t.Settings, listcache.PageCost*t.Settings.Latency.Duration)

@@ -33,6 +33,15 @@ func repair(part string) figure {
 	}}
 }
 
+func rollout(unit string, value func(Rollout) float64) figure {
+	return exact(unit, func(t Trial) float64 {
+		if t.Rollout == nil {
+			return math.NaN()
+		}
+		return value(*t.Rollout)
+	})
+}
+
 // measured is for the figures that are 0 only if they are missing.
 func measured(value float64) float64 {
 	if value == 0 {
@@ -64,6 +73,18 @@ var figures = map[scenario.Figure]figure{
 	"accessRepair":      repair(resource.Access),
 	"protectionsRepair": repair(resource.Protections),
 	"attachedRepair":    repair(resource.Attached),
+
+	"rolloutTime": {"s", func(t Trial) (float64, bool) {
+		return measured(orZero(t.Rollout).Took.Seconds), orZero(t.Rollout).Took.AtLeast
+	}},
+	"outOfLine":  rollout("repositories", func(r Rollout) float64 { return float64(r.Repositories - r.InLine) }),
+	"leastShare": rollout("%", func(r Rollout) float64 { return 100 * r.LeastShare }),
+	"neutralEditCost": rollout("requests and writes", func(r Rollout) float64 {
+		if r.NeutralEdit == nil {
+			return math.NaN()
+		}
+		return r.NeutralEdit.Requests + float64(r.NeutralEdit.Writes)
+	}),
 
 	"cpuPerEdit": exact("ms", func(t Trial) float64 {
 		return 1000 * measured(Mean(t.Replicas).Cores) * float64(len(t.Replicas)) / measured(t.Edits.PerSecond)

@@ -55,6 +55,7 @@ type Trial struct {
 	// Handovers are the pauses of the shards that moved in a rollout.
 	Handovers *Spread   `json:"handovers,omitempty"`
 	Failover  *Failover `json:"failover,omitempty"`
+	Rollout   *Rollout  `json:"rollout,omitempty"`
 	// Repairs are by part, and last from a change by hand until the server had it undone.
 	Repairs map[string]Spread `json:"repairs,omitempty"`
 
@@ -125,6 +126,27 @@ type Host struct {
 	// APIServer includes etcd, and Harness a simulated backend.
 	APIServer float64 `json:"apiServer"`
 	Harness   float64 `json:"harness"`
+}
+
+// A Rollout is that of a standard.
+type Rollout struct {
+	// Took lasts from applying the standard until its status said that it was done, or until the timeout.
+	Took Quantile `json:"took"`
+	// Repositories is how many the server has, and InLine how many of those then had what the standard requires.
+	Repositories int `json:"repositories"`
+	InLine       int `json:"inLine"`
+	// Generated counts the resources of undeclared repositories.
+	Generated int `json:"generated"`
+	// LeastShare is the part of the rollout's requests that the least busy replica sent, against an even share.
+	LeastShare float64 `json:"leastShare"`
+	// NeutralEdit is what an edit of the standard then cost that changes no effective spec. It is absent if the rollout did not finish.
+	NeutralEdit *NeutralEdit `json:"neutralEdit,omitempty"`
+}
+
+// A NeutralEdit counts the requests that were no resync's, and the repositories' resources that were written.
+type NeutralEdit struct {
+	Requests float64 `json:"requests"`
+	Writes   int     `json:"writes"`
 }
 
 // A Failover is what a kill did to the edits.

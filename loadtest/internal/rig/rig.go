@@ -76,8 +76,10 @@ type world struct {
 	turn     int
 	// drifted counts the changes by hand, so that each is to another repository.
 	drifted int
-	serial  atomic.Int64
-	tracker *tracker
+	// rollouts counts those of standards.
+	rollouts int64
+	serial   atomic.Int64
+	tracker  *tracker
 }
 
 // Run runs the scenario's trials, passes on each result, and removes what it made.

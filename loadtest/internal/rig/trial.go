@@ -83,10 +83,18 @@ func (w *world) runTrial(ctx context.Context, trial scenario.Trial, run int) (re
 	if scanned, _ := w.apiServerLoad(ctx); coldStart > 0 {
 		t.Scanned = scanned - scannedBefore
 	}
+	standard, err := w.prepareStandard(ctx, t.Settings)
+	if err != nil {
+		return t, err
+	}
 	w.collectGarbage(ctx)
+
 	var writes sync.WaitGroup
 	defer writes.Wait()
-	if err := w.measure(ctx, &t, &writes); err != nil {
+	if err := w.measure(ctx, &t, &writes, standard); err != nil {
+		return t, err
+	}
+	if err := standard.finish(ctx, &t); err != nil {
 		return t, err
 	}
 	_, t.Watches = w.apiServerLoad(ctx)
@@ -116,7 +124,7 @@ func (w *world) settle(ctx context.Context, s scenario.Settings) error {
 	return w.awaitLanded(ctx, 0)
 }
 
-func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitGroup) error {
+func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitGroup, standard *standardRun) error {
 	s, start := t.Settings, time.Now()
 	measured := window{start.Add(s.Warmup.Duration), start.Add(s.Warmup.Duration + s.Duration.Duration)}
 	var offered []*edit
@@ -137,6 +145,7 @@ func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitG
 	sleepUntil(ctx, measured.from)
 	w.readMetrics(ctx, &before)
 	w.readUsage(ctx, &before)
+	group.Go(func() error { return standard.begin(ctx) })
 	course := &sampler{world: w, settings: s, began: measured.from}
 	sampleCtx, cancel := context.WithCancel(ctx)
 	var sampling sync.WaitGroup
@@ -177,6 +186,7 @@ func (w *world) measure(ctx context.Context, t *result.Trial, writes *sync.WaitG
 		t.Failover.At = killed.at.Sub(measured.from).Seconds()
 	}
 	t.Repairs = drifts.repairs(end)
+	standard.noteShares(before, after)
 	t.Samples, t.Host, t.Requests = course.samples, after.host.since(before.host), w.summarizeRequests(*t, edits, measured, before, after)
 	t.Replicas, err = w.summarizeReplicas(ctx, t.Name, t.Samples, before, after)
 	return err

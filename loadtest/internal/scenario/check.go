@@ -122,6 +122,12 @@ func (s Settings) Check() error {
 	all.lasts("timeout", s.Timeout, 0, maxDuration)
 	all.need(!(s.EditsPerSecond*(s.Warmup.Seconds()+s.Duration.Seconds()) > maxEdits), "that is over %d edits; lower editsPerSecond or duration", maxEdits)
 	all.need(s.Fault != Kill || s.Replicas >= 2 && s.EditsPerSecond > 0, "fault kill needs 2 replicas or more, and edits to time")
+	if s.Standard != "" {
+		oneOf(&all, "standard", s.Standard, AtRest, RollingOut)
+		all.need(s.Operator == Forgefleet, "a standard is measured only on forgefleet")
+	}
+	all.within("undeclared", float64(s.Undeclared), 0, maxObjects)
+	all.need(s.Undeclared == 0 || s.Standard == RollingOut, "undeclared goes with standard: rollingOut")
 	all.need(s.Fault != Rollout || s.Operator == Forgefleet, "fault rollout times handovers, which only forgefleet has")
 	return errors.Join(all...)
 }

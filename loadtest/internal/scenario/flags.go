@@ -51,6 +51,8 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	duration(&s.Duration, "duration", "length of the measurement")
 	duration(&s.Timeout, "timeout", "how much longer its edits have to land")
 	flags.StringVar((*string)(&s.Fault), "fault", string(s.Fault), "none, rollout or kill")
+	flags.StringVar((*string)(&s.Standard), "standard", string(s.Standard), "atRest or rollingOut, for a standard on all repositories")
+	flags.IntVar(&s.Undeclared, "undeclared", s.Undeclared, "repositories that are made by hand before that rollout")
 }
 
 // Override puts the flags that were given over the scenario and each of its trials.

@@ -65,6 +65,10 @@ type Settings struct {
 	Duration Duration `json:"duration" yaml:"duration"`
 	Timeout  Duration `json:"timeout" yaml:"timeout"`
 	Fault    Fault    `json:"fault" yaml:"fault"`
+
+	Standard Standard `json:"standard,omitempty" yaml:"standard"`
+	// Undeclared is how many repositories are made by hand before a standard's rollout.
+	Undeclared int `json:"undeclared,omitempty" yaml:"undeclared"`
 }
 
 // Periods are those of the parts. Zero stands for the ResyncPeriod.
@@ -117,6 +121,17 @@ const (
 	Rollout Fault = "rollout"
 	// Kill ends one that is at work with SIGKILL.
 	Kill Fault = "kill"
+)
+
+// A Standard says what a ForgejoRepositoryStandard for all repositories does during a trial. It adopts undeclared ones.
+type Standard string
+
+// The standards. The zero value is none.
+const (
+	// AtRest requires what every repository has.
+	AtRest Standard = "atRest"
+	// RollingOut is applied when the measurement begins, and gives each repository a setting and a branch protection.
+	RollingOut Standard = "rollingOut"
 )
 
 // A Comparison sets a figure of one trial against the same of another, against a bound, or both.

@@ -419,6 +419,29 @@ tests:
       - {eval_time: 95m, alertname: ForgefleetDeletionsHeld, exp_alerts: *held}
       - {eval_time: 115m, alertname: ForgefleetDeletionsHeld, exp_alerts: []}
 
+  - name: StandardViolated fires after an hour, across a move, and neither for an audit nor for a rollout
+    interval: 1m
+    input_series:
+      - series: 'forgefleet_standard_repositories{namespace="ff", instance="a", standard="baseline", mode="Enforce", state="violating"}'
+        values: 2x30 stale
+      - series: 'forgefleet_standard_repositories{namespace="ff", instance="b", standard="baseline", mode="Enforce", state="violating"}'
+        values: _x32 2x40 0x20
+      - series: 'forgefleet_standard_repositories{namespace="ff", instance="a", standard="next", mode="Audit", state="violating"}'
+        values: 9x90
+      - series: 'forgefleet_standard_repositories{namespace="ff", instance="a", standard="labels", mode="Enforce", state="pending"}'
+        values: 9x90
+    alert_rule_test:
+      - {eval_time: 59m, alertname: ForgefleetStandardViolated, exp_alerts: []}
+      - eval_time: 61m
+        alertname: ForgefleetStandardViolated
+        exp_alerts:
+          - exp_labels: {namespace: ff, standard: baseline, severity: warning}
+            exp_annotations:
+              summary: Repositories stay out of line with an enforced standard.
+              description: For an hour, repositories have violated the standard baseline, or could not be checked.
+              runbook_url: https://github.com/forgefleet/forgefleet/blob/main/docs/monitoring.md#forgefleetstandardviolated
+      - {eval_time: 80m, alertname: ForgefleetStandardViolated, exp_alerts: []}
+
   - name: RepositoryFoundPublic fires at one increase, and ends half an hour later
     interval: 1m
     input_series:

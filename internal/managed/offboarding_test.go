@@ -1,0 +1,67 @@
+package managed_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/testenv/bench"
+)
+
+func TestListThatNamesSomebodyWhoHasLeftSaysSoOnceAndConverges(t *testing.T) {
+	lists := map[string]struct{ kind, spec, path string }{
+		"members":       {"Team", "organizationRef: {name: acme}, permission: write, members: [%s]", "/teams/2/members"},
+		"owners":        {"Organization", "name: beta, owners: [%s]", "/teams/2/members"},
+		"collaborators": {"Repository", "organizationRef: {name: acme}, collaborators: [%s]", "/repos/acme/subject/collaborators"},
+	}
+	for field, list := range lists {
+		for how, c := range map[string]struct{ method, path, body, reason, event string }{
+			"deleted":     {http.MethodDelete, "/admin/users/ada?purge=true", "", v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotReady},
+			"deactivated": {http.MethodPatch, "/admin/users/ada", "login_name: ada, active: false", v1alpha1.ReasonReady, "UserDeactivated"},
+			"barred":      {http.MethodPatch, "/admin/users/ada", "login_name: ada, prohibit_login: true", v1alpha1.ReasonReady, "UserDeactivated"},
+		} {
+			t.Run(field+", "+how, func(t *testing.T) {
+				bench.Run(t, func(b *bench.Bench) {
+					spec := func(names ...string) string {
+						for i, name := range names {
+							if names[i] = "{remoteName: " + name + "}"; field == "collaborators" {
+								names[i] = "{userRef: " + names[i] + ", permission: write}"
+							}
+						}
+						return fmt.Sprintf(list.spec, strings.Join(names, ", "))
+					}
+					for _, name := range []string{"ada", "bob", "eve"} {
+						b.UserByHand(name)
+					}
+					b.AddReady("Organization", "a/acme", "")
+					obj := b.AddReady(list.kind, "a/subject", spec("ada", "bob"))
+					b.Forget()
+					b.ByHand(c.method, c.path, c.body)
+					b.Period()
+					b.Expect(obj, c.reason, "ada")
+
+					b.Edit(obj, spec("ada", "eve"))
+					b.Expect(obj, c.reason, "ada")
+					if has := string(b.ByHand(http.MethodGet, list.path, "")); !strings.Contains(has, `"eve"`) || strings.Contains(has, `"bob"`) {
+						b.Errorf("the rest of the list has not converged: %s", has)
+					}
+					version := obj.GetResourceVersion()
+					b.Period()
+					b.Period()
+					told := slices.DeleteFunc(b.Events, func(e bench.Event) bool { return !strings.Contains(e.Message, "ada") || e.Reason != c.event })
+					if b.Reload(obj); len(told) != 1 || obj.GetResourceVersion() != version {
+						b.Errorf("the Events are %q, and the status has gone from version %s to %s", told, version, obj.GetResourceVersion())
+					}
+
+					b.Edit(obj, spec("eve"))
+					if b.Expect(obj, v1alpha1.ReasonReady); strings.Contains(b.Ready(obj).Message, "ada") {
+						b.Errorf("it still says %s", b.Ready(obj).Message)
+					}
+				})
+			})
+		}
+	}
+}
