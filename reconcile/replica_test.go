@@ -33,6 +33,8 @@ const (
 	firstResync = testPeriod / 2
 	// ignoreLabel takes an object out of the kind's Selector.
 	ignoreLabel = "ignore"
+	// bulkName is that of the object whose retries are bulk.
+	bulkName = "bulk"
 )
 
 // A replica is a real Fleet of one member and two shards, which reconciles ConfigMaps. The
@@ -102,6 +104,7 @@ func newReplica(t *testing.T, checks []Check) *replica {
 	r.must(err)
 	cache, err := Register(r.fleet, &corev1.ConfigMap{}, Kind[*corev1.ConfigMap]{
 		Reconciler: r, Finalizer: testFinalizer, Selector: selector, Due: dueOf,
+		Bulk:   func(obj *corev1.ConfigMap) bool { return obj.Name == bulkName },
 		Phase:  func(*corev1.ConfigMap) float64 { return float64(gatherFor+firstResync) / float64(testPeriod) },
 		Lane:   func(obj *corev1.ConfigMap) string { return obj.Data["lane"] },
 		Checks: func(*corev1.ConfigMap) []Check { return checks },

@@ -208,3 +208,20 @@ func TestDemandCountsTheRequestsOfResyncsThatSucceed(t *testing.T) {
 		}
 	})
 }
+
+func TestBulkRetryStaysBehindEditsEvenOnceItHasWritten(t *testing.T) {
+	for name, want := range map[string][]string{"plain": {"POST /retry", "GET /retry", "GET /edit"}, bulkName: {"POST /retry", "GET /edit", "GET /retry"}} {
+		withReplica(t, []*corev1.ConfigMap{labelledObject(name, queue.Retry)}, func(t *testing.T, r *replica) {
+			retry := r.callNow(queue.Retry)
+			r.must(r.send(retry.ctx, http.MethodPost, "/retry"))
+			advance(time.Second)
+			r.must(r.api.Create(t.Context(), labelledObject("edited", queue.Edit)))
+			r.syncCaches()
+			edit := r.callNow(queue.Edit)
+
+			r.allowOneRequestPerSecond()
+			r.awaitAll(r.startRequest(retry.ctx, http.MethodGet, "/retry"), r.startRequest(edit.ctx, http.MethodGet, "/edit"))
+			r.wantReceived(want...)
+		})
+	}
+}

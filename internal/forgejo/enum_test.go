@@ -31,6 +31,9 @@ type sentEnum struct {
 	unlisted, unoffered string
 }
 
+// settingsOf matches the places that have a repository's settings.
+const settingsOf = `Repository(Standard\.(required|defaults))?\.`
+
 var sentEnums = []sentEnum{
 	{
 		fields: `Webhook\.type`, property: "CreateHookOption.type", unlisted: "matrix sourcehut_builds",
@@ -41,7 +44,7 @@ var sentEnums = []sentEnum{
 		only: map[string]forgejo.Capability{"forgejo": forgejo.ForgejoServices, "pagure": forgejo.ForgejoServices, "codecommit": forgejo.GiteaServices},
 	},
 	// rebase-update-only is how a branch is updated, and merges nothing.
-	{fields: `Repository\.defaultMergeStyle`, property: "EditRepoOption.default_merge_style", unlisted: "manually-merged", unoffered: "rebase-update-only"},
+	{fields: settingsOf + `defaultMergeStyle`, property: "EditRepoOption.default_merge_style", unlisted: "manually-merged", unoffered: "rebase-update-only"},
 	{fields: `Repository\.init\.trustModel`, property: "CreateRepoOption.trust_model"},
 	{fields: `Repository\.init\.objectFormat\w*`, property: "CreateRepoOption.object_format_name"},
 	{fields: `Repository\.collaborators\.permission`, property: "AddCollaboratorOption.permission"},
@@ -50,13 +53,13 @@ var sentEnums = []sentEnum{
 	// No description lists the values for a user, which are an organization's.
 	{fields: `(Organization|User)\.visibility`, property: "CreateOrgOption.visibility"},
 	// Descriptions give these in running text.
-	{fields: `Repository\.(defaultUpdateStyle|externalTracker\.style)`},
+	{fields: settingsOf + `(defaultUpdateStyle|externalTracker\.style)`},
 	// TestKindsWebhookEvents tries events on the server.
 	{fields: `Webhook\.(events|contentType)`},
 }
 
 // ownEnums matches those that only the operator reads.
-var ownEnums = regexp.MustCompile(`^(NamespacePolicy\..*|Instance\..*|User\.type|Repository\.(fileDelivery|files\.policy)|\w+\.(\w+Policy|exclusive|secretTargets\.type))$`)
+var ownEnums = regexp.MustCompile(`^(NamespacePolicy\..*|Instance\..*|User\.type|RepositoryStandard\.(mode|match\..*|undeclared\.policy)|` + settingsOf + `(fileDelivery|files\.policy)|\w+\.(\w+Policy|exclusive|secretTargets\.type))$`)
 
 // specEnums returns the values of every enum in a spec, by its path.
 func specEnums() map[string][]string {

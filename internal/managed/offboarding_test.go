@@ -1,6 +1,7 @@
 package managed_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,18 +9,19 @@ import (
 	"testing"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
 func TestListThatNamesSomebodyWhoHasLeftSaysSoOnceAndConverges(t *testing.T) {
-	lists := map[string]struct{ kind, spec, path string }{
-		"members":       {"Team", "organizationRef: {name: acme}, permission: write, members: [%s]", "/teams/2/members"},
-		"owners":        {"Organization", "name: beta, owners: [%s]", "/teams/2/members"},
-		"collaborators": {"Repository", "organizationRef: {name: acme}, collaborators: [%s]", "/repos/acme/subject/collaborators"},
+	lists := map[string]struct{ kind, spec, organization, team string }{
+		"members":       {"Team", "organizationRef: {name: acme}, permission: write, members: [%s]", "acme", "subject"},
+		"owners":        {"Organization", "name: beta, owners: [%s]", "beta", "Owners"},
+		"collaborators": {"Repository", "organizationRef: {name: acme}, collaborators: [%s]", "acme", ""},
 	}
 	for field, list := range lists {
 		for how, c := range map[string]struct{ method, path, body, reason, event string }{
-			"deleted":     {http.MethodDelete, "/admin/users/ada?purge=true", "", v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotReady},
+			"deleted":     {http.MethodDelete, "/admin/users/ada", "", v1alpha1.ReasonDependencyNotReady, v1alpha1.ReasonDependencyNotReady},
 			"deactivated": {http.MethodPatch, "/admin/users/ada", "login_name: ada, active: false", v1alpha1.ReasonReady, "UserDeactivated"},
 			"barred":      {http.MethodPatch, "/admin/users/ada", "login_name: ada, prohibit_login: true", v1alpha1.ReasonReady, "UserDeactivated"},
 		} {
@@ -38,14 +40,23 @@ func TestListThatNamesSomebodyWhoHasLeftSaysSoOnceAndConverges(t *testing.T) {
 					}
 					b.AddReady("Organization", "a/acme", "")
 					obj := b.AddReady(list.kind, "a/subject", spec("ada", "bob"))
+					path := "/repos/acme/subject/collaborators"
+					var teams []forgejo.Team
+					b.Check(json.Unmarshal(b.ByHand(http.MethodGet, "/orgs/"+list.organization+"/teams", ""), &teams))
+					if i := slices.IndexFunc(teams, func(team forgejo.Team) bool { return team.Name == list.team }); i >= 0 {
+						path = fmt.Sprintf("/teams/%d/members", teams[i].ID)
+					}
 					b.Forget()
+					if how == "deleted" && list.team != "" {
+						b.ByHand(http.MethodDelete, path+"/ada", "")
+					}
 					b.ByHand(c.method, c.path, c.body)
 					b.Period()
 					b.Expect(obj, c.reason, "ada")
 
 					b.Edit(obj, spec("ada", "eve"))
 					b.Expect(obj, c.reason, "ada")
-					if has := string(b.ByHand(http.MethodGet, list.path, "")); !strings.Contains(has, `"eve"`) || strings.Contains(has, `"bob"`) {
+					if has := string(b.ByHand(http.MethodGet, path, "")); !strings.Contains(has, `"eve"`) || strings.Contains(has, `"bob"`) {
 						b.Errorf("the rest of the list has not converged: %s", has)
 					}
 					version := obj.GetResourceVersion()

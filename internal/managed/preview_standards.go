@@ -35,7 +35,7 @@ func (p *Previewer) PreviewStandards(ctx context.Context, repo *v1alpha1.Forgejo
 	}
 	repo = repo.DeepCopy()
 	if v.generated && v.wantedPolicy() == v1alpha1.UndeclaredIgnore {
-		return Impact{}
+		return Impact{Binding: v.standards}
 	} else if v.generated {
 		repo.Spec = standard.GeneratedSpec(repo.Spec.InstanceRef, standard.GeneratedFor(repo), v.wantedPolicy())
 	}

@@ -77,3 +77,15 @@ func TestInvalidPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlapsOfTags(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"v*", "v1.*"}: true, {"v*", "release-*"}: false, {"v*", `/^v\d+$/`}: true, {"v*", "/^release-/"}: false,
+		{"v*", "/rc/"}: true, {"v1", `/^v\d\d$/`}: false, {"v*", "/(/"}: true,
+	} {
+		budget := new(Budget)
+		if got := budget.OfTags(onGitea, pair[0]).Overlaps(budget.OfTags(onGitea, pair[1])); got != want {
+			t.Errorf("%q overlap: %v", pair, got)
+		}
+	}
+}

@@ -147,7 +147,11 @@ func (p *planner) generateFor(ctx context.Context, name string, standards standa
 	}
 	p.memoryOf(api.URL).keepRepositories(listed)
 	for _, repo := range listed {
-		generator := standards.Bind(standard.Subject{Names: []string{repo.FullName}, Topics: repo.Topics, Undeclared: true}, time.Now()).Generator()
+		binding := standards.Bind(standard.Subject{Names: []string{repo.FullName}, Topics: repo.Topics, Undeclared: true}, time.Now())
+		generator := binding.Generator()
+		if generator == nil && len(binding.Exemptions) > 0 {
+			generator = binding.Exemptions[0].Standard // It gets no resource, but is counted by one.
+		}
 		if generator == nil || census.Has(name, repo.ID, repo.CreatedAt) || marker.IsCreating(repo.Description) {
 			continue
 		}

@@ -150,7 +150,7 @@ func TestEveryAlertHasARunbookEntry(t *testing.T) {
 			t.Errorf("%s has no entry, or no link to it", alert[1])
 		}
 	}
-	if len(alerts) != 13 || strings.Count(rules, "severity: critical") != 5 {
+	if len(alerts) != 14 || strings.Count(rules, "severity: critical") != 5 {
 		t.Errorf("there are %d alerts, or not five critical ones", len(alerts))
 	}
 }

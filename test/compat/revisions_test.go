@@ -13,7 +13,14 @@ var widened = map[string]string{
 	`^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$`:                                               `^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$`,
 	`^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$`:                                           `^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$`,
 	`^([^\[\]{}\\\s]|\[[^\[\]\\\s]+\]|\{[^{}\[\]\\\s]*\})+$`:                              `^([^\[\]{}\\\s]|\\\S|\[[^\[\]\s]+\]|\{([^{}\s]|\{[^{}\s]*\})*\})+$`,
+	`^[-._:/*?A-Za-z0-9]+$`:                                                               `^([-._:/*?A-Za-z0-9]|` + variable + `)+$`,
+	`^([-._*?A-Za-z0-9]+|` + ipv6 + `)$`:                                                  `^(([-._*?A-Za-z0-9]|` + variable + `)+|` + ipv6 + `)$`,
 }
+
+const (
+	variable = `\$\((namespace|label:[-._/A-Za-z0-9]+)\)`
+	ipv6     = `[0-9A-Fa-f*?]*:[0-9A-Fa-f*?]*:[.:0-9A-Fa-f*?]*`
+)
 
 // These were added where a schema took values that the Go type cannot hold. No release could read a resource that had one.
 const (
@@ -24,6 +31,7 @@ const (
 // aboutNewFields has the rules that refuse only what has a field which no release had.
 var aboutNewFields = []string{
 	"rule=!has(self.maxDeletionsPerHour) || self.effect == 'Allow'",
+	"rule=!has(self.quotas) || self.effect == 'Allow'",
 	"rule=!has(self.repositories) || self.scopes.all(scope, scope.endsWith(':repository') || scope.endsWith(':issue'))",
 	"rule=!has(self.exclusive) || !self.exclusive.exists(kind, kind in ['ForgejoDeployKey', 'ForgejoPushMirror'])",
 	"rule=!has(self.externalWiki) && !has(self.globallyEditableWiki) || !has(self.hasWiki) || self.hasWiki",

@@ -69,6 +69,7 @@ func rollOutStandard(t *testing.T, repositories int) {
 		{"a declared resource takes over with no write", s.takeOver},
 		{"a tenant sees what binds it", s.lookAsTenant},
 		{"the standard goes, and the server stays as it is", s.withdraw},
+		{"so it does when everything is uninstalled", s.uninstall},
 	} {
 		if !t.Run(chapter.name, func(t *testing.T) { s.T, s.other.T = t, t; chapter.run() }) {
 			return
@@ -242,6 +243,40 @@ func (s *standardStory) withdraw() {
 	for _, name := range s.names {
 		check(s.T, s.inLine(name))
 	}
+}
+
+// uninstall follows docs/install.md, with the standard enforced again.
+func (s *standardStory) uninstall() {
+	began := time.Now()
+	s.standard = &v1alpha1.ForgejoRepositoryStandard{ObjectMeta: metav1.ObjectMeta{Name: "baseline"}}
+	add(s.tenant, s.standard, "instanceRef: {name: ~}, mode: Enforce, "+baselineSpec)
+	s.counts(len(s.names), 0)
+	definitions := slices.DeleteFunc(strings.Fields(must(s.fleet.Kubectl(s.Context(), nil, "get", "crd", "-o", "name"))(s.T)), func(name string) bool {
+		return strings.Contains(name, "instances") || strings.Contains(name, "shardpools")
+	})
+	for _, names := range [][]string{definitions, {"crd/forgejoinstances.forgefleet.io"}} {
+		must(s.fleet.Kubectl(s.Context(), nil, append([]string{"delete", "--timeout", patience.String()}, names...)...))(s.T)
+	}
+	s.wrote(began)
+	for _, name := range s.names {
+		check(s.T, s.inLine(name))
+	}
+}
+
+func TestWebhookRefusesWhatContradictsAStandard(t *testing.T) {
+	x := newTenant(t)
+	x.withWebhook()
+	standard := &v1alpha1.ForgejoRepositoryStandard{ObjectMeta: metav1.ObjectMeta{Name: x.name}}
+	add(x, standard, `instanceRef: {name: ~}, mode: Enforce, match: {repositories: ["~/*"]}, required: {private: true}`)
+	defer x.remove(standard)
+	try := func(spec string) error {
+		return x.fleet.Client.Create(t.Context(), x.draft("Repository", "site", "organizationRef: {name: ~}, "+spec), client.DryRunAll)
+	}
+	await(t, func() error {
+		err := try("private: false")
+		return expect(strings.Contains(fmt.Sprint(err), "contradicts what ForgejoRepositoryStandard "+x.name+" requires, in spec.private"), "a public repository gets %v", err)
+	})
+	check(t, try("hasWiki: false"))
 }
 
 func TestQuotaHoldsAcrossReplicas(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 )
 
 func TestEveryKindHasStories(t *testing.T) {
-	// The instance and the policy have stories of their own, and the pool is not about a server.
-	told := []string{"ForgejoInstance", "ForgejoNamespacePolicy", "ShardPool"}
+	// The instance and the policy have stories of their own, a standard's are in its package, and the last two are not about a server.
+	told := []string{"ForgejoInstance", "ForgejoNamespacePolicy", "ForgejoRepositoryStandard", "ForgejoNamespaceReport", "ShardPool"}
 	for _, k := range kinds {
 		told = append(told, "Forgejo"+k.name)
 	}

@@ -21,17 +21,18 @@ func (s *step) isCensusDue(last outcome) bool {
 	switch {
 	case s.census == nil, s.recount:
 		return true
-	case !last.standards.Same(s.standards):
+	case !last.standards.Same(s.standards), s.hasFoundUndeclared():
 		return time.Now().After(s.notBefore.Add(-s.pause))
 	case time.Now().Before(s.notBefore):
 		return false
 	case time.Since(s.began) >= s.period-s.period/steps/2:
 		return true
 	}
-	if slices.ContainsFunc(s.own(), func(own *standard.Standard) bool { return !own.Paused && last.tallies[own.Name].Pending > 0 }) {
-		return true
-	}
-	// Only a list that is newer than the page shows that a repository has no resource.
+	return slices.ContainsFunc(s.own(), func(own *standard.Standard) bool { return !own.Paused && last.tallies[own.Name].Pending > 0 })
+}
+
+// hasFoundUndeclared reports whether a repository seems to have no resource. Only a list that is newer than its page can show that.
+func (s *step) hasFoundUndeclared() bool {
 	for index, repo := range s.inventory.all() {
 		if s.inventory.pages[index].readAt.After(s.began) && s.generatorOf(repo) != nil {
 			return true
