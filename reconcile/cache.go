@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/ring"
 )
 
 // A Cache is the fleet's view of one kind. Find, List and Revision are only for shared kinds.
@@ -68,6 +70,25 @@ func (c *Cache[T]) Held(name string) (n int) {
 		}
 	}
 	return n
+}
+
+// Served returns the objects in a shard, with the placeholders of malformed ones, if this replica serves it. It is not for shared kinds.
+func (c *Cache[T]) Served(shard ring.Shard) (all []T, ok bool) {
+	for _, s := range c.fleet.loadedShards() {
+		s.mu.Lock()
+		ok = s.slots == shard && s.term != nil && s.caches[c.kind] != nil
+		s.mu.Unlock()
+		if !ok {
+			continue
+		}
+		for _, obj := range s.caches[c.kind].list() {
+			if typed, isWhole := obj.(T); isWhole {
+				all = append(all, typed)
+			}
+		}
+		break
+	}
+	return all, ok
 }
 
 // usable returns the object as a T, unless it is nil, malformed or only metadata.

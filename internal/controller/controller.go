@@ -2,6 +2,7 @@
 package controller
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/conditions"
 	"github.com/forgefleet/forgefleet/internal/connection"
 	"github.com/forgefleet/forgefleet/internal/host"
@@ -26,9 +28,9 @@ import (
 	"github.com/forgefleet/forgefleet/internal/kinds/team"
 	"github.com/forgefleet/forgefleet/internal/kinds/user"
 	"github.com/forgefleet/forgefleet/internal/kinds/webhook"
-	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/managed"
 	"github.com/forgefleet/forgefleet/internal/metrics"
+	"github.com/forgefleet/forgefleet/internal/peer"
 )
 
 // Kinds are those whose resources stand for objects on a server. Apart from users, each comes after the kinds that it can refer to.
@@ -56,8 +58,8 @@ type Options struct {
 	// Namespace is the operator's own.
 	Namespace    string
 	ResyncPeriod time.Duration
-	// Peers, if set, share list pages with this replica.
-	Peers listcache.Peers
+	// Peers, if set, share list pages and their caches with this replica.
+	Peers *peer.Peers
 	// Network, if set, carries the requests in place of real connections.
 	Network http.RoundTripper
 }
@@ -72,8 +74,11 @@ type Controllers struct {
 func Register(h host.Host, opts Options) (c Controllers, err error) {
 	counters := metrics.New(opts.Registry)
 	shared := managed.Options{
-		Host: h, Peers: opts.Peers, Namespace: opts.Namespace, Metrics: counters, Connections: connection.NewPool(h, opts.Network, counters.Requests),
+		Host: h, Namespace: opts.Namespace, Metrics: counters, Connections: connection.NewPool(h, opts.Network, counters.Requests),
 		Reporter: conditions.Reporter{Kube: h.Client(), Recorder: opts.Recorder, Reconciles: counters.Reconciles},
+	}
+	if opts.Peers != nil {
+		shared.Peers = opts.Peers
 	}
 	c.Instances = &instance.Reconciler{Reporter: shared.Reporter, Connections: shared.Connections, ResyncPeriod: opts.ResyncPeriod}
 	for _, kind := range Kinds {
@@ -88,7 +93,7 @@ func Register(h host.Host, opts Options) (c Controllers, err error) {
 	}
 	shared.Policies, shared.Namespaces = policies.Current, policies.Namespaces
 	standards := &repositorystandard.Reconciler{
-		Reporter: shared.Reporter, Connections: shared.Connections, Peers: opts.Peers, Instances: shared.Instances, Namespaces: shared.Namespaces, ResyncPeriod: opts.ResyncPeriod,
+		Reporter: shared.Reporter, Connections: shared.Connections, Peers: shared.Peers, Instances: shared.Instances, Namespaces: shared.Namespaces, ResyncPeriod: opts.ResyncPeriod,
 	}
 	if err := standards.AddTo(h); err != nil {
 		return c, err
@@ -96,6 +101,11 @@ func Register(h host.Host, opts Options) (c Controllers, err error) {
 	shared.Standards = standards.Current
 	if c.Engine, err = managed.New(shared, Kinds); err != nil {
 		return c, err
+	}
+	if opts.Peers != nil {
+		standards.EachShard = func(ctx context.Context, visit func([]*v1alpha1.ForgejoRepository) error) error {
+			return opts.Peers.EachShard(ctx, c.ServedRepositories, visit)
+		}
 	}
 	reports := &namespacereport.Reconciler{
 		Reporter: shared.Reporter, Instances: shared.Instances, Namespaces: shared.Namespaces, Policies: shared.Policies, Standards: shared.Standards, ServerOf: shared.Connections.Server,

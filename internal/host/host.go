@@ -14,6 +14,7 @@ import (
 	"github.com/forgefleet/forgefleet/ratelimit"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
+	"github.com/forgefleet/forgefleet/ring"
 )
 
 // A Host runs the kinds. The operator's is a fleet. The load test's single leader, the test bench
@@ -156,6 +157,18 @@ func (c TypedCache[T]) Revision() (revision uint64, known bool) {
 		return counted.Revision(), true
 	}
 	return 0, false
+}
+
+// Served is [reconcile.Cache.Served]. Only a fleet has shards.
+func (c TypedCache[T]) Served(shard ring.Shard) (all []T, ok bool) {
+	if sharded, is := c.Cache.(*reconcile.Cache[client.Object]); is {
+		var objects []client.Object
+		objects, ok = sharded.Served(shard)
+		for _, obj := range objects {
+			all = append(all, obj.(T))
+		}
+	}
+	return all, ok
 }
 
 // List returns all the resources.

@@ -7,12 +7,15 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
+	"github.com/forgefleet/forgefleet/internal/host"
 	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/remote"
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/internal/secrets"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
+	"github.com/forgefleet/forgefleet/ring"
 )
 
 // confirm reports whether readings that many resyncs share show an object at rest to be just as its resource wants it.
@@ -134,6 +137,11 @@ func (e *Engine) ReadPage(ctx context.Context, page listcache.PageRequest) (forg
 		return forgejo.Reply{}, cmp.Or(err, errUnknownHere)
 	}
 	return api.SharedPage(ctx, page.Path)
+}
+
+// ServedRepositories returns the repositories' resources in a shard, if this replica serves that.
+func (e *Engine) ServedRepositories(shard ring.Shard) ([]*v1alpha1.ForgejoRepository, bool) {
+	return host.TypedCache[*v1alpha1.ForgejoRepository]{Cache: e.kindNamed(resource.Repository.Name).cache}.Served(shard)
 }
 
 var errUnknownHere = errors.New("this replica knows the instance or the kind otherwise")

@@ -145,7 +145,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 	}
 	pages := peers.Handler(func(ctx context.Context, page listcache.PageRequest) (forgejo.Reply, error) {
 		return controllers.ReadPage(fleet.WithSharedRead(logr.NewContext(ctx, log), page.Part), page)
-	})
+	}, controllers.ServedRepositories)
 	if address, err := servers.listen(ctx, "--peer-address", opts.PeerAddress, pages, peers.TLS()); err != nil {
 		return err
 	} else if address != nil {

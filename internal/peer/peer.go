@@ -1,5 +1,6 @@
 // Package peer lets the replicas read list pages for one another. Each page has one reader, which
 // keeps it for a while. Nothing depends on that: a replica that gets no page from its peer asks the server.
+// They also show one another the repositories' resources that they have cached.
 package peer
 
 import (
@@ -22,6 +23,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/listcache"
+	"github.com/forgefleet/forgefleet/reconcile"
 )
 
 const (
@@ -42,6 +44,7 @@ type Fleet interface {
 	Member() string
 	Announce(key, value string)
 	Announced(key string) map[string]string
+	Status() reconcile.Status
 }
 
 // Peers is one replica's side. It implements [listcache.Peers].
@@ -165,15 +168,8 @@ func unpack(reading listcache.Reading) (listcache.Reading, error) {
 
 func (p *Peers) ask(ctx context.Context, member, address string, page listcache.PageRequest) (reading listcache.Reading, _ error) {
 	body, _ := json.Marshal(page) // Strings and integers always marshal.
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+address+pagePath, bytes.NewReader(body))
+	resp, err := p.send(ctx, member, http.MethodPost, address+pagePath, bytes.NewReader(body))
 	if err != nil {
-		return reading, err
-	}
-	resp, err := p.client.Do(req)
-	if err != nil {
-		if ctx.Err() == nil {
-			p.shun(ctx, member, err)
-		}
 		return reading, err
 	}
 	defer func() { _ = resp.Body.Close() }()
@@ -188,6 +184,18 @@ func (p *Peers) ask(ctx context.Context, member, address string, page listcache.
 	return unpack(reading)
 }
 
+func (p *Peers) send(ctx context.Context, member, method, target string, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, "https://"+target, body)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := p.client.Do(req)
+	if err != nil && ctx.Err() == nil {
+		p.shun(ctx, member, err)
+	}
+	return resp, err
+}
+
 func (p *Peers) shun(ctx context.Context, member string, cause error) {
 	logr.FromContextOrDiscard(ctx).Info("Another replica does not answer, so this one reads its list pages itself for a while", "peer", member, "cause", cause)
 	p.mu.Lock()
@@ -195,15 +203,11 @@ func (p *Peers) shun(ctx context.Context, member string, cause error) {
 	p.shunned[member] = time.Now().Add(shunFor)
 }
 
-// Handler serves the pages that read gets from a server. It must be served with [Peers.TLS].
-func (p *Peers) Handler(read func(context.Context, listcache.PageRequest) (forgejo.Reply, error)) http.Handler {
+// Handler serves the pages that read gets from a server, and the shards. It must be served with [Peers.TLS].
+func (p *Peers) Handler(read func(context.Context, listcache.PageRequest) (forgejo.Reply, error), shards Served) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET "+shardPath+"{shard}", serveShard(shards))
 	mux.HandleFunc("POST "+pagePath, func(w http.ResponseWriter, req *http.Request) {
-		// A connection can outlast its member.
-		if req.TLS == nil || p.verify(*req.TLS) != nil {
-			http.Error(w, errStranger.Error(), http.StatusForbidden)
-			return
-		}
 		var page listcache.PageRequest
 		if err := json.NewDecoder(http.MaxBytesReader(w, req.Body, 16<<10)).Decode(&page); err != nil {
 			http.Error(w, "this is no request for a page", http.StatusBadRequest)
@@ -220,5 +224,12 @@ func (p *Peers) Handler(read func(context.Context, listcache.PageRequest) (forge
 		w.Header().Set(totalHeader, reading.Total)
 		_, _ = w.Write(reading.Body) // The asker may have gone.
 	})
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		// A connection can outlast its member.
+		if req.TLS == nil || p.verify(*req.TLS) != nil {
+			http.Error(w, errStranger.Error(), http.StatusForbidden)
+			return
+		}
+		mux.ServeHTTP(w, req)
+	})
 }

@@ -8,15 +8,20 @@ import (
 	"log"
 	"maps"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/listcache"
+	"github.com/forgefleet/forgefleet/reconcile"
+	"github.com/forgefleet/forgefleet/ring"
 )
 
 // A fleet is replicas on loopback, with one server behind them.
@@ -30,6 +35,18 @@ type fleet struct {
 
 	mu    sync.Mutex // guards cards
 	cards map[string]string
+
+	// Each replica serves the shard at its index, which has one resource.
+	shards []reconcile.ShardStatus
+}
+
+func (f *fleet) Status() reconcile.Status { return reconcile.Status{Shards: f.shards} }
+
+func (f *fleet) servedBy(replica int) Served {
+	own := f.shards[replica].Shard
+	return func(shard ring.Shard) ([]*v1alpha1.ForgejoRepository, bool) {
+		return []*v1alpha1.ForgejoRepository{{ObjectMeta: metav1.ObjectMeta{Name: own.String()}}}, shard == own
+	}
 }
 
 type member struct {
@@ -53,7 +70,9 @@ func (m member) Announced(string) map[string]string {
 
 func newFleet(t *testing.T, replicas int) *fleet {
 	f := &fleet{T: t, cards: map[string]string{}}
+	shards, _ := ring.Split(replicas) // The tests' numbers are in range.
 	for i := range replicas {
+		f.shards = append(f.shards, reconcile.ShardStatus{Shard: shards[i], Holder: fmt.Sprint("replica-", i)})
 		p, err := New(member{f, fmt.Sprint("replica-", i)}, prometheus.NewRegistry())
 		if err != nil {
 			t.Fatal(err)
@@ -63,7 +82,7 @@ func newFleet(t *testing.T, replicas int) *fleet {
 				return forgejo.Reply{}, errors.New("this replica is cut off")
 			}
 			return f.answer(page), nil
-		}))
+		}, f.servedBy(i)))
 		server.TLS, server.Config.ErrorLog = p.TLS(), log.New(io.Discard, "", 0)
 		server.StartTLS()
 		t.Cleanup(server.Close)
@@ -105,6 +124,33 @@ func TestTheFleetReadsEachPageOnce(t *testing.T) {
 	}
 	if sent := f.sweep("default", 0, f.replicas[0]); sent != pages {
 		t.Errorf("one that takes no old page caused %d requests", sent)
+	}
+}
+
+func TestEachShardIsVisitedOnceOrItFails(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*fleet)
+		works  bool
+	}{
+		"at rest": {func(*fleet) {}, true},
+		"in a resharding": {func(f *fleet) {
+			f.shards = slices.Insert(f.shards, 0, reconcile.ShardStatus{Shard: ring.Shard{Last: 7}})
+		}, true},
+		"one is unheld":    {func(f *fleet) { f.shards[3].Holder = "" }, false},
+		"one has moved":    {func(f *fleet) { f.shards[1].Holder = "replica-2" }, false},
+		"a holder is gone": {func(f *fleet) { f.servers[2].Close() }, false},
+		"a holder is old":  {func(f *fleet) { delete(f.cards, "replica-2") }, false},
+	} {
+		f, names := newFleet(t, 4), ""
+		own := f.servedBy(0)
+		c.change(f)
+		err := f.replicas[0].EachShard(t.Context(), own, func(repos []*v1alpha1.ForgejoRepository) error {
+			names += repos[0].Name + " "
+			return nil
+		})
+		if (err == nil) != c.works || c.works && names != "000-063 064-127 128-191 192-255 " {
+			t.Errorf("%s: got %q and %v", name, names, err)
+		}
 	}
 }
 

@@ -2,6 +2,9 @@
 
 package integration
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
-func TestBenchAStandardOn300Repositories(t *testing.T) { rollOutStandard(t, 300) }
+func TestBenchAStandardOn300Repositories(t *testing.T) { rollOutStandard(t, 300, time.Minute) }

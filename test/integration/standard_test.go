@@ -28,10 +28,7 @@ import (
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-func TestAStandardOnALivedInServer(t *testing.T) { rollOutStandard(t, 24) }
-
-// standardPeriod is the instance's period for settings, in which an undeclared repository must be found.
-const standardPeriod = 4 * time.Second
+func TestAStandardOnALivedInServer(t *testing.T) { rollOutStandard(t, 24, 4*time.Second) }
 
 // A standardStory has two tenants who share an organization, in which half of the repositories are made by hand.
 type standardStory struct {
@@ -50,11 +47,12 @@ const baselineSpec = `match: {repositories: ["~/*"]}, defaults: {hasWiki: false}
 // defaultBranches has a plain name, another one, one with a slash, and one that would be a glob.
 var defaultBranches = []string{"main", "master", "release/next", "v{1}"}
 
-func rollOutStandard(t *testing.T, repositories int) {
+// rollOutStandard takes the instance's period for settings, in which an undeclared repository is found.
+func rollOutStandard(t *testing.T, repositories int, period time.Duration) {
 	t.Parallel()
 	f := newFleet(t)
 	s := &standardStory{tenant: bareTenant(t, f), live: []*testenv.Replica{f.start(t), f.start(t), f.start(t)}}
-	s.instance.Spec.ResyncPeriods = &v1alpha1.ResyncPeriods{Settings: &metav1.Duration{Duration: standardPeriod}}
+	s.instance.Spec.ResyncPeriods = &v1alpha1.ResyncPeriods{Settings: &metav1.Duration{Duration: period}}
 	s.other = s.withOrganization().neighbour()
 	s.populate(repositories)
 	for _, chapter := range []struct {
@@ -204,7 +202,7 @@ func (s *standardStory) makeByHand() {
 	s.byHand(http.MethodPost, "/orgs/~/repos", "name: late, auto_init: true, readme: Default")
 	began := time.Now()
 	await(s.T, func() error { return s.inLine("late") })
-	s.Logf("it was in line after %s, with a period of %s", time.Since(began).Round(10*time.Millisecond), standardPeriod)
+	s.Logf("it was in line after %s, with a period of %s", time.Since(began).Round(10*time.Millisecond), s.instance.Spec.ResyncPeriods.Settings.Duration)
 	s.names = append(s.names, "late")
 	s.counts(len(s.names), 0)
 }

@@ -10,12 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/listcache"
 	"github.com/forgefleet/forgefleet/internal/standard"
 	"github.com/forgefleet/forgefleet/reconcile"
 )
 
-// A replica caches only its own shards, so a count lists all repositories' resources from the API server. That is done once
-// in a period, and again while a rollout runs, but so that it takes less than a tenth of one core there.
+// A replica caches only its own shards, so a count gathers all repositories' resources. That is done once
+// in a period, and again while a rollout runs, but so that it takes less than a tenth of one core.
 
 func (s *step) isCensusDue(last outcome) bool {
 	switch {
@@ -49,30 +50,38 @@ func (s *step) pace(changed bool) {
 	s.notBefore = time.Now().Add(3*time.Since(s.began) + s.pause)
 }
 
-func (s *step) takeCensus(ctx context.Context) error {
+// takeCensus asks the shards' holders, and the API server if that fails.
+func (s *step) takeCensus(ctx context.Context, lists listcache.Lists) error {
 	began := time.Now()
-	census := &standard.Census{Standards: s.standards, ServerOf: s.Connections.Server, LabelsOf: s.labelsOf, Now: began}
-	for next := ""; ; {
-		var list v1alpha1.ForgejoRepositoryList
+	var census *standard.Census
+	take := func(each func(context.Context, func([]*v1alpha1.ForgejoRepository) error) error) error {
+		census = &standard.Census{Standards: s.standards, ServerOf: s.Connections.Server, LabelsOf: s.labelsOf, Now: began}
 		asked := time.Now()
-		if err := s.Reporter.Kube.List(ctx, &list, client.Limit(censusPage), client.Continue(next), reconcile.AllowMalformed); err != nil {
-			return fmt.Errorf("listing the repositories' resources: %w", err)
-		}
-		for i := range list.Items {
-			census.Add(&list.Items[i])
-		}
-		if next = list.Continue; next == "" {
-			break
-		}
-		select {
-		case <-time.After(2 * time.Since(asked)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		return each(ctx, func(repos []*v1alpha1.ForgejoRepository) error {
+			for _, repo := range repos {
+				census.Add(repo)
+			}
+			select {
+			case <-time.After(2 * time.Since(asked)):
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			if lists.API != nil {
+				// A page that is taken late has left the resyncs' cache. One that fails is the next step's to report.
+				_ = s.inventory.advance(ctx, lists, false)
+			}
+			asked = time.Now()
+			return nil
+		})
+	}
+	if s.EachShard == nil || take(s.EachShard) != nil {
+		if err := take(s.eachPage); err != nil {
+			return err
 		}
 	}
 	if s.census != nil && !s.census.Standards.Same(s.standards) {
 		for _, repo := range s.inventory.all() {
-			repo.tried = false
+			repo.triedAt = time.Time{}
 		}
 	}
 	s.census, s.began = census, began
@@ -81,6 +90,23 @@ func (s *step) takeCensus(ctx context.Context) error {
 	}
 	s.countUndeclared()
 	return s.deleteSuperfluous(ctx)
+}
+
+func (s *step) eachPage(ctx context.Context, visit func([]*v1alpha1.ForgejoRepository) error) error {
+	for next := ""; ; {
+		var list v1alpha1.ForgejoRepositoryList
+		if err := s.Reporter.Kube.List(ctx, &list, client.Limit(censusPage), client.Continue(next), reconcile.AllowMalformed); err != nil {
+			return fmt.Errorf("listing the repositories' resources: %w", err)
+		}
+		repos := make([]*v1alpha1.ForgejoRepository, len(list.Items))
+		for i := range repos {
+			repos[i] = &list.Items[i]
+		}
+		if err := visit(repos); err != nil || list.Continue == "" {
+			return err
+		}
+		next = list.Continue
+	}
 }
 
 func (s *step) labelsOf(namespace string) map[string]string {
@@ -92,7 +118,8 @@ func (s *step) labelsOf(namespace string) map[string]string {
 
 func (s *step) countUndeclared() {
 	for _, repo := range s.inventory.all() {
-		if repo.tried && repo.refusal == "" || s.census.Has(s.instance.Name, repo.ID, repo.createdAt) {
+		isGone := !repo.triedAt.IsZero() && repo.refusal == "" && s.began.Sub(repo.triedAt) > cacheLag
+		if isGone || s.census.Has(s.instance.Name, repo.ID, repo.createdAt) {
 			continue
 		}
 		verdicts := s.bind(repo).Verdicts(nil)

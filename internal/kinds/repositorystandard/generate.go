@@ -34,7 +34,7 @@ func (s *step) bind(repo *listed) standard.Binding {
 
 // generatorOf returns the standard that should make a resource for the repository now, or nil.
 func (s *step) generatorOf(repo *listed) *standard.Standard {
-	if repo.tried || s.census.Has(s.instance.Name, repo.ID, repo.createdAt) {
+	if !repo.triedAt.IsZero() || s.census.Has(s.instance.Name, repo.ID, repo.createdAt) {
 		return nil
 	}
 	if generator := s.bind(repo).Generator(); generator != nil && isFor(s.instance.Name)(generator) && s.obstacles[generator.Name] == nil {
@@ -90,7 +90,7 @@ func (s *step) create(ctx context.Context, api *forgejo.Client, generator *stand
 	}
 	if ownerKinds[owner] == "" {
 		if ownerKinds[owner], err = remote.KindOfAccount(ctx, api, owner); forgejo.IsFormerName(err) {
-			repo.tried = true // The next reading of its page has the new name.
+			repo.triedAt = time.Now() // The next reading of its page has the new name.
 			return nil
 		} else if err != nil {
 			return err
@@ -101,9 +101,9 @@ func (s *step) create(ctx context.Context, api *forgejo.Client, generator *stand
 	obj.Labels[reconcile.SlotLabel], obj.Finalizers = strconv.Itoa(ring.Slot(obj.Namespace, obj.Name)), []string{v1alpha1.Finalizer}
 	switch err := s.Reporter.Kube.Create(ctx, obj); {
 	case err == nil, apierrors.IsAlreadyExists(err):
-		repo.tried, repo.refusal = true, ""
+		repo.triedAt, repo.refusal = time.Now(), ""
 	case apierrors.IsInvalid(err), admission.DenialIn(err.Error()) != "":
-		repo.tried, repo.refusal = true, fmt.Sprintf("no resource can be made for it: %.200s", cmp.Or(admission.DenialIn(err.Error()), err.Error()))
+		repo.triedAt, repo.refusal = time.Now(), fmt.Sprintf("no resource can be made for it: %.200s", cmp.Or(admission.DenialIn(err.Error()), err.Error()))
 	case problem.OfKubernetes(err, false) != nil:
 		s.obstacles[generator.Name] = problem.OfKubernetes(err, false)
 	default:

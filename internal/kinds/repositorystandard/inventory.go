@@ -36,8 +36,8 @@ type listed struct {
 	standard.Repository
 	createdAt time.Time
 	topics    []string
-	// tried means that it has been given a resource since the page was read. If it has none now, it is most likely gone.
-	tried bool
+	// triedAt is when it was given a resource, if that was since the page was read. If it has none now, it is most likely gone.
+	triedAt time.Time
 	// refusal is why the API server does not take that resource.
 	refusal string
 }

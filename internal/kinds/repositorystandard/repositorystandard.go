@@ -34,8 +34,9 @@ type object = v1alpha1.ForgejoRepositoryStandard
 type Reconciler struct {
 	Reporter    conditions.Reporter
 	Connections *connection.Pool
-	// Peers may be nil.
+	// Peers may be nil, and so may EachShard, which is [peer.Peers.EachShard].
 	Peers      listcache.Peers
+	EachShard  func(context.Context, func([]*v1alpha1.ForgejoRepository) error) error
 	Instances  host.TypedCache[*v1alpha1.ForgejoInstance]
 	Namespaces host.TypedCache[*corev1.Namespace]
 	// ResyncPeriod is the fleet's.

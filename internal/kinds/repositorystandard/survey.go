@@ -61,6 +61,8 @@ const (
 	shortestPause, longestPause = 2 * time.Second, time.Minute
 	// censusPage is small, so that no page keeps the API server from an edit for long.
 	censusPage = 250
+	// cacheLag is for how long a new resource may be missing from its holder's cache.
+	cacheLag = 2 * time.Second
 )
 
 func (r *Reconciler) surveyOf(instance string) *survey {
@@ -130,7 +132,7 @@ func (s *step) run(ctx context.Context, by string) error {
 	before := ptr.Deref(s.outcome.Load(), outcome{})
 	after := before
 	if s.isCensusDue(before) {
-		if err := s.takeCensus(ctx); err != nil {
+		if err := s.takeCensus(ctx, lists); err != nil {
 			return err
 		}
 		after.standards, after.tallies = s.standards, s.census.Tally()
@@ -164,7 +166,7 @@ func (s *step) lists(ctx context.Context, needed bool) (listcache.Lists, error) 
 	if c := conditions.Of(s.instance, &s.instance.Status.ReconcileStatus); !c.IsReady() || c.Paused() || c.Terminating() {
 		return listcache.Lists{}, problem.Waiting(v1alpha1.ReasonDependencyNotReady, "%s is not ready; its status says why", name)
 	}
-	api, err := s.Connections.Client(ctx, s.instance, resource.Repository.Name)
+	api, err := s.Connections.Client(ctx, s.instance, resource.StandardKind)
 	if err != nil {
 		return listcache.Lists{}, err
 	}
