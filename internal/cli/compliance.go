@@ -11,10 +11,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/conditions"
 	"github.com/forgefleet/forgefleet/internal/operator"
+	"github.com/forgefleet/forgefleet/internal/printable"
 	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
@@ -42,7 +45,9 @@ The exit code is 2 if any repository is violating.`,
   forgefleet compliance --by owner --standard baseline -o markdown
   forgefleet compliance -n team-a -o csv`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), cmd.OutOrStdout()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return c.run(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.by, "by", "standard", "what to count and sort by: standard, owner or namespace")
@@ -61,6 +66,8 @@ type compliance struct {
 	By       string    `json:"by"`
 	Groups   []group   `json:"groups"`
 	Findings []finding `json:"findings"`
+	// Notes say why the counts may be stale or incomplete.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A group counts verdicts, so a repository under two standards counts twice for its owner.
@@ -84,7 +91,7 @@ func (f finding) groupBy(by string) string {
 	return map[string]string{"standard": f.Standard, "owner": path.Dir(f.Repository), "namespace": f.Namespace}[by]
 }
 
-func (c *complianceCommand) run(ctx context.Context, out io.Writer) error {
+func (c *complianceCommand) run(ctx context.Context, out, errOut io.Writer) error {
 	if !slices.Contains(groupings, c.by) {
 		return fmt.Errorf("--by must be standard, owner or namespace, not %q", c.by)
 	} else if !slices.Contains(complianceFormats, c.output) {
@@ -102,6 +109,9 @@ func (c *complianceCommand) run(ctx context.Context, out io.Writer) error {
 	switch c.output {
 	case "csv":
 		err = result.writeCSV(out)
+		for _, note := range result.Notes {
+			_, _ = fmt.Fprintf(errOut, "Note: %s.\n", printable.Line(note)) // Nothing can be done if that fails.
+		}
 	case "markdown":
 		err = write(out, markdown, result, printComplianceMarkdown)
 	default:
@@ -149,6 +159,15 @@ func (c *complianceCommand) summarize(census *standard.Census) compliance {
 		*map[standard.State]*int{standard.Compliant: &g.Compliant, standard.Violating: &g.Violating, standard.Pending: &g.Pending, standard.Excepted: &g.Excepted}[f.State]++
 		if f.State == standard.Violating || f.State == standard.Excepted {
 			result.Findings = append(result.Findings, f)
+		}
+	}
+	for _, s := range census.Standards {
+		switch ready := conditions.Of(s.ForgejoRepositoryStandard, &s.Status.ReconcileStatus).Ready(); {
+		case cmp.Or(c.standard, s.Name) != s.Name:
+		case s.Paused:
+			result.Notes = append(result.Notes, "standard "+s.Name+" is paused, so its repositories are not being checked, and are counted as they last were")
+		case ready.Status == metav1.ConditionFalse && ready.Reason != v1alpha1.ReasonStandardsConflict:
+			result.Notes = append(result.Notes, fmt.Sprintf("standard %s shows %s, so undeclared repositories may be missing here: %s", s.Name, ready.Reason, ready.Message))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {

@@ -21,40 +21,36 @@ func (c compliance) groupRows() [][]string {
 func (c compliance) findingRows() [][]string {
 	rows := [][]string{{"REPOSITORY", "STANDARD", "STATE", "RESOURCE", "DETAIL"}}
 	for _, f := range c.Findings {
-		resource := f.Namespace + "/" + f.Resource
-		if f.Undeclared {
-			resource = "<undeclared>"
-		}
-		rows = append(rows, []string{f.Repository, f.Standard, string(f.State), resource, f.detail()})
+		rows = append(rows, []string{f.Repository, f.Standard, string(f.State), f.Namespace + "/" + f.Resource, f.detail()})
 	}
 	return rows
 }
 
-const noMatches = "No standard matches any of these repositories."
-
 func printCompliance(out *lines, c compliance) {
-	if len(c.Groups) == 0 {
-		out.addf(noMatches)
-		return
-	}
-	out.addTable(3, c.groupRows())
-	if len(c.Findings) > 0 {
-		out.addBlank()
-		out.addTable(3, c.findingRows())
-	}
+	c.print(out, func(rows [][]string) { out.addTable(3, rows) })
 }
 
 func printComplianceMarkdown(out *lines, c compliance) {
 	out.addf("### forgefleet compliance")
 	out.addBlank()
+	c.print(out, out.addMarkdownTable)
+}
+
+func (c compliance) print(out *lines, addTable func([][]string)) {
 	if len(c.Groups) == 0 {
-		out.addf(noMatches)
-		return
+		out.addf("No standard matches any of these repositories.")
+	} else {
+		addTable(c.groupRows())
 	}
-	out.addMarkdownTable(c.groupRows())
-	if len(c.Findings) > 0 {
-		out.addBlank()
-		out.addMarkdownTable(c.findingRows())
+	notes := [][]string{{"NOTE"}}
+	for _, note := range c.Notes {
+		notes = append(notes, []string{note})
+	}
+	for _, rows := range [][][]string{c.findingRows(), notes} {
+		if len(rows) > 1 {
+			out.addBlank()
+			addTable(rows)
+		}
 	}
 }
 

@@ -53,18 +53,20 @@ func printPlan(out *lines, result *plan.Result) {
 }
 
 func printStandard(out *lines, s plan.Standard) {
-	if s.Mode == "" {
-		out.addf("- delete a standard, which changes nothing on the server (%s)", describeSource(s.Source))
-		out.addBlank()
-		return
-	}
 	sign := signs[preview.ActionNone]
 	if s.Changing > 0 {
 		sign = signs[preview.ActionChange]
 	}
-	out.addf("%s %s %s, of which %d undeclared: %d would change (%s)", sign, strings.ToLower(string(s.Mode)), count(s.Matched, "repository"), s.Undeclared, s.Changing, describeSource(s.Source))
+	switch {
+	case s.Mode == "" && s.Changing == 0:
+		out.addf("- delete a standard, which changes nothing on the server (%s)", describeSource(s.Source))
+	case s.Mode == "":
+		out.addf("- delete a standard, after which others would change %s (%s)", count(s.Changing, "repository"), describeSource(s.Source))
+	default:
+		out.addf("%s %s %s, of which %d undeclared: %d would change (%s)", sign, strings.ToLower(string(s.Mode)), count(s.Matched, "repository"), s.Undeclared, s.Changing, describeSource(s.Source))
+	}
 	for _, change := range s.Changes {
-		out.addf("    %s, in %d", change.Text, change.Repositories)
+		out.addf("    %s, in %d%s", change.Text, change.Repositories, map[diff.Risk]string{diff.WidensAccess: " (widens access)", diff.DestroysData: " (destroys data)"}[change.Risk])
 	}
 	if s.Violating > 0 {
 		out.addf("    not in line today: %s", count(s.Violating, "repository"))

@@ -63,6 +63,8 @@ type standing struct {
 	Standard string                `json:"standard"`
 	Mode     v1alpha1.StandardMode `json:"mode"`
 	State    standard.State        `json:"state"`
+	// Paused means that the standard is, and that the state is the last that was seen.
+	Paused bool `json:"paused,omitempty"`
 	// Problems are set if it is violating. Reason and Until are its exception's.
 	Problems []string `json:"problems,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
@@ -70,7 +72,7 @@ type standing struct {
 }
 
 func standingOf(v standard.Verdict) standing {
-	s := standing{Standard: v.Standard.Name, Mode: v.Standard.Spec.Mode, State: v.State, Problems: v.Problems()}
+	s := standing{Standard: v.Standard.Name, Mode: v.Standard.Spec.Mode, State: v.State, Paused: v.Standard.Paused, Problems: v.Problems()}
 	if v.Exception != nil {
 		s.Reason, s.Until = v.Exception.Reason, v.Exception.Until
 	}
@@ -122,7 +124,7 @@ func (e explanation) printStandards(out *lines) {
 	if len(e.Standards) > 0 {
 		rows := [][]string{{"STANDARD", "MODE", "STATE", "DETAIL"}}
 		for _, s := range e.Standards {
-			rows = append(rows, []string{s.Standard, string(s.Mode), string(s.State), s.detail()})
+			rows = append(rows, []string{s.Standard, string(s.Mode) + map[bool]string{true: ", paused"}[s.Paused], string(s.State), s.detail()})
 		}
 		out.addBlank()
 		out.addTable(3, rows)

@@ -114,7 +114,7 @@ func (f *flow) standsAsRecorded(ctx context.Context, object Object) bool {
 	recorded := slices.DeleteFunc(slices.Clone(record.Violations), func(v v1alpha1.StandardViolation) bool {
 		return !repo.Checks(v.Field) || f.standards.Active().Named(v.Standard) == nil
 	})
-	return err == nil && slices.Equal(found, recorded) && !(f.Observing() && slices.ContainsFunc(found, f.mayBeMended))
+	return err == nil && slices.Equal(found, recorded) && (!f.Observing() || !slices.ContainsFunc(found, f.mayBeMended))
 }
 
 // upholdStandards ends every reconcile of a repository, and takes and returns its outcome. It checks the repository against

@@ -96,6 +96,9 @@ func (f *flow) askGeneratedToGo(err error) error {
 	if !ok || f.generated || !standard.IsGenerated(rivalry.owner) {
 		return err
 	}
+	if f.dryRun {
+		return nil
+	}
 	f.displaced = rivalry.owner
 	return problem.Transient(v1alpha1.ReasonDependencyNotReady, "%s %s is being taken over from %s, which a standard has generated; if this lasts, see whether that is paused",
 		f.kind.Noun, rivalry.object, rivalry.rival).On(rivalry.WaitingFor)

@@ -76,3 +76,29 @@ func TestListThatNamesSomebodyWhoHasLeftSaysSoOnceAndConverges(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingIsSentThatTheServerRefusesForSomebodyWhoHasLeft(t *testing.T) {
+	const spec = "collaborators: [{userRef: {remoteName: bob}, permission: write}%s], branchProtections: [{ruleName: main, pushWhitelistUsers: [%s]}]"
+	for name, edit := range map[string]string{
+		"an allow-list":   fmt.Sprintf(spec, "", "{remoteName: ada}, {remoteName: bob}"),
+		"a changed level": fmt.Sprintf(spec, ", {userRef: {remoteName: ada}, permission: read}", "{remoteName: bob}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			bench.Run(t, func(b *bench.Bench) {
+				b.UserByHand("ada")
+				b.UserByHand("bob")
+				b.AddReady("Organization", "a/acme", "")
+				repo := b.AddReady("Repository", "a/site", "organizationRef: {name: acme}, "+fmt.Sprintf(spec, ", {userRef: {remoteName: ada}, permission: write}", ""))
+				b.ByHand(http.MethodPatch, "/admin/users/ada", "login_name: ada, active: false")
+				b.Edit(repo, edit)
+				b.Expect(repo, v1alpha1.ReasonDependencyNotReady, "user ada", "take them out")
+				if has := string(b.ByHand(http.MethodGet, "/repos/acme/site/branch_protections", "")); !strings.Contains(has, `"bob"`) {
+					b.Errorf("the rest has not converged: %s", has)
+				}
+				b.Writes()
+				b.Period()
+				b.ExpectWrites()
+			})
+		})
+	}
+}

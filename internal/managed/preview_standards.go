@@ -28,9 +28,9 @@ func (p *Previewer) PreviewStandards(ctx context.Context, repo *v1alpha1.Forgejo
 	k := p.Engine.kindNamed(resource.Repository.Name)
 	v := p.Engine.view(k, k.trusted(repo))
 	// A topic that no standard has asked for so far is in no status.
-	topicsUnknown := len(v.standards.ByName) > len(v.standards.Active())+len(v.standards.Paused)
+	topicsUnknown := len(v.standards.ByName) > len(v.standards.Active())+len(v.standards.Paused) && v.canLookAtStandards()
 	isNew := v.generated && v.Status.ID == 0
-	if !v.standardsChanged() && !isNew && !(topicsUnknown && v.canLookAtStandards()) {
+	if !v.standardsChanged() && !isNew && !topicsUnknown {
 		return Impact{Binding: v.standards, Verdicts: v.standards.Verdicts(repo)}
 	}
 	repo = repo.DeepCopy()

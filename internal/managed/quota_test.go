@@ -14,9 +14,9 @@ import (
 
 const quotaReached = v1alpha1.ReasonQuotaExceeded
 
-func withQuota(b *bench.Bench, quotas string) client.Object {
+func withQuota(b *bench.Bench, quotas string) {
 	b.AddReady("Organization", "a/acme", "sharedWith: ['*']")
-	return b.Add("NamespacePolicy", "quotas", "rules: [{effect: Allow, namespaces: {names: [a]}, instances: ['*'], quotas: ["+quotas+"]}]")
+	b.Add("NamespacePolicy", "quotas", "rules: [{effect: Allow, namespaces: {names: [a]}, instances: ['*'], quotas: ["+quotas+"]}]")
 }
 
 func TestQuotaCapsCreatesAndAdoptions(t *testing.T) {

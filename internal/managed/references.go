@@ -85,6 +85,11 @@ func (r *Request) checkEntryExists(ctx context.Context, entry *reference.Referen
 	return nil
 }
 
+// CannotSignIn reports whether the check that an entry exists has shown a deactivated user.
+func (r *Request) CannotSignIn(entry *reference.Reference) bool {
+	return slices.Contains(r.barred, entry.Kind.Called(entry.Name()))
+}
+
 func (r *Request) askForID(ctx context.Context, entry *reference.Reference) error {
 	name := entry.Kind.Called(entry.Name())
 	if entry.Kind == resource.User {
@@ -92,7 +97,9 @@ func (r *Request) askForID(ctx context.Context, entry *reference.Reference) erro
 		if err != nil && !problem.NameIsFree(err) {
 			return err
 		}
-		r.ids[name] = account.ID
+		if r.ids[name] = account.ID; account.ID != 0 && (!account.Active || account.ProhibitLogin) && remote.SeesEverything(r.instance) {
+			r.barred = append(r.barred, name)
+		}
 		return nil
 	}
 	teams, err := r.api.Teams(ctx, entry.Organization.RemoteName)

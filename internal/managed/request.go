@@ -22,6 +22,8 @@ type Request struct {
 	siblings siblings
 	// ids has what the server answered for the users and teams that lists name, by kind and name. It is 0 for one that the server lacks.
 	ids map[string]int64
+	// barred are the users among those who cannot sign in.
+	barred []string
 	// shared is nil unless the reconcile is a resync that goes by shared readings.
 	shared *sharedReads
 	// writes counts those that the kind has asked for.

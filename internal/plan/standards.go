@@ -68,6 +68,9 @@ func (p *planner) previewStandards(ctx context.Context, changed []*applied) erro
 	tallies := map[string]*impactTally{}
 	for _, a := range changed {
 		tallies[a.obj.GetName()] = &impactTally{seen: map[string]bool{}, changes: map[Counted]int{}, violations: map[Counted]int{}}
+		if was := enforcedBefore(a); was != nil {
+			tallies[a.obj.GetName()].was = standard.Compile(was)[0]
+		}
 	}
 	for i, repo := range repos {
 		impact := p.previewer.PreviewStandards(ctx, repo)

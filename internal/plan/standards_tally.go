@@ -18,6 +18,8 @@ import (
 // An impactTally adds up what one standard would do.
 type impactTally struct {
 	Standard
+	// was is the standard before the change, or nil.
+	was *standard.Standard
 	// seen has the repositories that have been counted. The keys of the other two have no count.
 	seen                map[string]bool
 	changes, violations map[Counted]int
@@ -27,11 +29,13 @@ func (t *impactTally) add(name string, repo *v1alpha1.ForgejoRepository, impact 
 	s := slices.Concat(impact.Active(), impact.Paused).Named(name)
 	excepted := slices.ContainsFunc(impact.Exemptions, func(e standard.Exemption) bool { return e.Standard.Name == name })
 	key := fmt.Sprint(repo.Spec.InstanceRef.Name, " ", cmp.Or(repo.Status.ID, standard.GeneratedFor(repo).ID))
-	if s == nil && !excepted || t.seen[key] {
+	matched := t.was != nil && t.was.MatchesName(repo.Status.RemoteName)
+	if s == nil && !excepted && !matched || t.seen[key] {
 		return
 	}
 	t.seen[key] = true
 	switch {
+	case s == nil && !excepted:
 	case excepted:
 		t.Excepted++
 	case standard.IsGenerated(repo):
@@ -46,7 +50,9 @@ func (t *impactTally) add(name string, repo *v1alpha1.ForgejoRepository, impact 
 	// An exception lets the resource's own spec undo what the standard has done.
 	changes := sets.New[Counted]()
 	for _, d := range impact.Differences {
-		if excepted || impact.Enforced.Named(name) != nil && s.HasSayIn(d.Field) {
+		// Another standard may have its way where this one has overridden or contested it.
+		yields := matched && t.was.HasSayIn(d.Field) && impact.HasSayIn(d.Field)
+		if excepted || yields || impact.Enforced.Named(name) != nil && s.HasSayIn(d.Field) {
 			changes.Insert(Counted{Text: describeChange(d), Risk: d.Risk})
 		}
 	}
@@ -92,6 +98,18 @@ func mostCommonFirst(counts map[Counted]int) (all []Counted) {
 	return all
 }
 
+// enforcedBefore returns the standard as it was, or nil if it was not enforced.
+func enforcedBefore(a *applied) *v1alpha1.ForgejoRepositoryStandard {
+	was, _ := a.before().(*v1alpha1.ForgejoRepositoryStandard)
+	if a.deleted {
+		was = a.obj.(*v1alpha1.ForgejoRepositoryStandard)
+	}
+	if was == nil || was.Spec.Mode != v1alpha1.StandardEnforce {
+		return nil
+	}
+	return was
+}
+
 func (p *planner) addStandard(a *applied, t *impactTally) {
 	result, is := t.Standard, a.obj.(*v1alpha1.ForgejoRepositoryStandard)
 	result.Source, result.Changes, result.Violations = a.source(), mostCommonFirst(t.changes), mostCommonFirst(t.violations)
@@ -104,14 +122,10 @@ func (p *planner) addStandard(a *applied, t *impactTally) {
 			p.addRisk(a, change.Risk, "%s, in %d of the repositories", change.Text, change.Repositories)
 		}
 	}
-	was, existed := a.before().(*v1alpha1.ForgejoRepositoryStandard)
-	if a.deleted {
-		was, existed = is, true
-	}
-	switch {
-	case !existed || was.Spec.Mode != v1alpha1.StandardEnforce:
+	switch was := enforcedBefore(a); {
+	case was == nil:
 	case a.deleted || is.Spec.Mode != v1alpha1.StandardEnforce || standard.IsPaused(is) && !standard.IsPaused(was):
-		p.addRisk(a, diff.WidensAccess, "it is no longer enforced; what it has done stays until somebody changes it")
+		p.addRisk(a, diff.WidensAccess, "it is no longer enforced; what it has done stays until somebody or another standard changes it")
 	case !equality.Semantic.DeepEqual(was.Spec.Match, is.Spec.Match) || !equality.Semantic.DeepEqual(was.Spec.Except, is.Spec.Except) || was.Spec.Undeclared.Policy != is.Spec.Undeclared.Policy:
 		p.addRisk(a, diff.WidensAccess, "it may be enforced on fewer repositories, since its match, its exceptions or its policy for undeclared ones differ")
 	}

@@ -30,11 +30,11 @@ func TestPlanOfAStandardCountsWhatItsRolloutWillDo(t *testing.T) {
 			b.Check(err)
 			result, err := plan.Make(b.Context(), documents, opts)
 			b.Check(err)
-			var got string
+			var all []string
 			for _, s := range result.Standards {
-				got += fmt.Sprintf("%s: %d matched, %d undeclared, %d excepted, %d changing %v, %d violating %v", s.Mode, s.Matched, s.Undeclared, s.Excepted, s.Changing, s.Changes, s.Violating, s.Violations)
+				all = append(all, fmt.Sprintf("%s: %d matched, %d undeclared, %d excepted, %d changing %v, %d violating %v", s.Mode, s.Matched, s.Undeclared, s.Excepted, s.Changing, s.Changes, s.Violating, s.Violations))
 			}
-			if got != want {
+			if got := strings.Join(all, "\n"); got != want {
 				b.Errorf("the plan has\n%s, want\n%s", got, want)
 			}
 			return result
@@ -60,6 +60,9 @@ func TestPlanOfAStandardCountsWhatItsRolloutWillDo(t *testing.T) {
 		}
 		expect(options(b), manifests(enforce), "")
 
+		if taken := expect(options(b), manifests(resource{"Repository", "stray", org + ", adoptionPolicy: IfExists"}), "").Resources[0]; taken.Action != preview.ActionNone || !taken.Adopts {
+			b.Errorf("a takeover from a generated resource is planned as %+v", taken)
+		}
 		refused := expect(options(b), manifests(resource{"Repository", "loose", org + ", private: false"}), "").Resources[0]
 		if refused.Action != preview.ActionRefuse || refused.Reason != v1alpha1.ReasonStandardViolated {
 			b.Errorf("a contradiction is planned as %+v", refused)
@@ -71,5 +74,8 @@ func TestPlanOfAStandardCountsWhatItsRolloutWillDo(t *testing.T) {
 		if risks := expect(opts, "", ": 0 matched, 0 undeclared, 0 excepted, 0 changing [], 0 violating []").Risks; len(risks) != 1 {
 			b.Errorf("the deletion of an enforced standard has the risks %+v", risks)
 		}
+		apply(resource{"RepositoryStandard", "open", `match: {repositories: [acme/loose]}, mode: Enforce, required: {private: false}`})
+		opts.Cluster = options(b).Cluster
+		expect(opts, "", ": 0 matched, 0 undeclared, 0 excepted, 1 changing [{private → false 1 widensAccess}], 0 violating []")
 	})
 }

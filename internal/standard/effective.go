@@ -34,8 +34,8 @@ type Effective struct {
 	agreed           []string
 	// contested are the fields that standards disagree on.
 	contested []string
-	// beside are other standards' protections. They count only for what they allow.
-	beside []Protection
+	// standards are those that are enforced, or would be. Of those, the paused ones only keep others from undoing their work.
+	standards, paused Set
 	// withDefaults is false if only what is required counts.
 	withDefaults bool
 }
@@ -57,57 +57,38 @@ func (b Binding) Merge(own *v1alpha1.ForgejoRepositorySpec, kept []v1alpha1.Impo
 		e.earlier = nil
 		return e
 	}
-	return e.merge(b.Enforced)
+	return e.merge(b.Enforced, b.pausedEnforced())
+}
+
+func (b Binding) pausedEnforced() Set {
+	if len(b.Paused) == 0 {
+		return nil
+	}
+	return b.Resumed().Enforced[len(b.Enforced):]
 }
 
 // Bare returns what the enforced standards require, for a repository whose own spec is not being applied.
 func (b Binding) Bare(facts Facts) *Effective {
-	return (&Effective{own: &v1alpha1.ForgejoRepositorySpec{}, facts: facts}).merge(b.Enforced)
+	return (&Effective{own: &v1alpha1.ForgejoRepositorySpec{}, facts: facts}).merge(b.Enforced, b.pausedEnforced())
 }
 
 // RequiredBy returns what one standard requires, for checking a repository against it.
-func (b Binding) RequiredBy(s *Standard, facts Facts) *Effective {
-	e := &Effective{own: &v1alpha1.ForgejoRepositorySpec{}, facts: facts}
-	e.beside = protectionsOf(slices.Concat(b.Active(), b.Paused))
-	return e.merge(Set{s})
+func RequiredBy(s *Standard, facts Facts) *Effective {
+	return (&Effective{own: &v1alpha1.ForgejoRepositorySpec{}, facts: facts}).merge(Set{s}, nil)
 }
 
-func (e *Effective) merge(standards Set) *Effective {
-	if len(standards) == 0 && len(e.earlier) == 0 {
+func (e *Effective) merge(enforced, paused Set) *Effective {
+	if len(enforced) == 0 && len(e.earlier) == 0 {
 		return e
 	}
-	e.mergeSettings(standards)
-	e.mergeLists(standards)
+	e.standards, e.paused = slices.Concat(enforced, paused), paused
+	e.mergeSettings(e.standards)
+	e.mergeLists(e.standards)
 	if !e.facts.Archived {
-		e.Protections = protectionsOf(standards)
+		e.Protections = protectionsOf(enforced)
 		e.noteProtections()
 	}
 	return e
-}
-
-// A demand is the value that one standard asks for.
-type demand[T any] struct {
-	standard string
-	value    T
-}
-
-// checkAgreed reports whether the demands are all alike. If not, each standard is told of one that differs.
-func checkAgreed[T any](e *Effective, field string, required bool, demands []demand[T], alike func(a, b T) bool) bool {
-	agreed := true
-	for _, d := range demands {
-		if i := slices.IndexFunc(demands, func(other demand[T]) bool { return !alike(d.value, other.value) }); i >= 0 {
-			e.violate(v1alpha1.StandardViolation{Standard: d.standard, Field: field, ContestedBy: demands[i].standard})
-			agreed = false
-		}
-	}
-	if agreed || slices.Contains(e.contested, field) {
-		return agreed
-	}
-	e.contested = append(e.contested, field)
-	for _, d := range demands {
-		e.Given = append(e.Given, Given{Field: field, Standard: d.standard, Required: required, Adds: true})
-	}
-	return false
 }
 
 func (e *Effective) violate(v v1alpha1.StandardViolation) {

@@ -55,7 +55,8 @@ func (e *Effective) mergeLists(standards Set) {
 	}
 	own, facts := e.own, e.facts
 	e.Spec.Teams = teams.merge(e, own.Teams, unless(facts.OwnedByUser))
-	e.Spec.BranchProtections = branchProtections.merge(e, own.BranchProtections, unless(facts.Archived))
+	// A default could undo what a paused standard has required of the same branches.
+	e.Spec.BranchProtections = branchProtections.merge(e, own.BranchProtections, unless(facts.Archived || len(protectionsOf(e.paused)) > 0))
 	e.Spec.TagProtections = tagProtections.merge(e, own.TagProtections, unless(facts.Archived))
 	e.Spec.Labels = labels.merge(e, own.Labels, unless(facts.Archived))
 	e.Spec.Files = files.merge(e, own.Files, unless(facts.Archived || facts.Mirror || facts.Empty))
@@ -117,7 +118,10 @@ func (l list[T]) add(e *Effective, merged []T, key string, required bool, demand
 	if join == nil {
 		join = func(a, b T) (T, bool) { return a, reflect.DeepEqual(a, b) }
 	}
-	if !checkAgreed(e, field, required, demands, func(a, b T) bool { _, ok := join(a, b); return ok }) {
+	demands, contested := settle(e, field, required, demands, func(a, b T) bool { _, ok := join(a, b); return ok })
+	if len(demands) == 0 {
+		return merged
+	} else if contested {
 		e.Impose(demands[0].standard, field)
 		return merged
 	}

@@ -18,7 +18,7 @@ type Protection struct {
 }
 
 // loopholes are the ways past a protection, each with the value that closes it. A required protection closes those that
-// no standard mentions: approvals are worth nothing on a branch that takes pushes.
+// its standard does not mention: approvals are worth nothing on a branch that takes pushes.
 var loopholes = v1alpha1.BranchProtection{EnablePush: new(false), EnableForcePush: new(false), UnprotectedFilePatterns: new("")}
 
 func protectionsOf(standards Set) (all []Protection) {
@@ -63,12 +63,20 @@ func (e *Effective) noteProtections() {
 	}
 }
 
+// RuleNames returns the names that [Guarded.Within] is asked about.
+func (e *Effective) RuleNames() (names []v1alpha1.RefPattern) {
+	for _, p := range protectionsOf(e.standards) {
+		names = append(names, p.RuleName)
+	}
+	return names
+}
+
 // A Guarded is a rule for branches that required protections may bear on.
 type Guarded struct {
 	Rule v1alpha1.BranchProtection
 	// IsOwn means that the rule is the resource's.
 	IsOwn bool
-	// Within reports whether all its branches are among those of a required rule with this name.
+	// Within reports whether it must be as strict as a required rule with this name.
 	Within func(v1alpha1.RefPattern) bool
 	// Approvals and Checks are what the server's rule has. A standard only raises and adds to them.
 	Approvals int64
@@ -79,14 +87,9 @@ type Guarded struct {
 func (e *Effective) Guard(g Guarded) v1alpha1.BranchProtection {
 	within := func(p Protection) bool { return g.Within(p.RuleName) }
 	m := ruleMerger{Effective: e, Guarded: g, result: g.Rule, path: Entry(BranchProtections, string(g.Rule.RuleName)) + ".", requirers: map[string]string{}}
-	for _, p := range e.Protections {
+	for _, p := range slices.Concat(e.Protections, protectionsOf(e.paused)) {
 		if within(p) {
 			m.required = append(m.required, p)
-		}
-	}
-	for _, p := range slices.Concat(e.Protections, e.beside) {
-		if len(m.required) > 0 && within(p) {
-			m.alongside = append(m.alongside, p)
 		}
 	}
 	for _, field := range protectionFields {
@@ -95,9 +98,9 @@ func (e *Effective) Guard(g Guarded) v1alpha1.BranchProtection {
 		}
 		switch demands := m.demands(field); field {
 		case "requiredApprovals":
-			m.raiseApprovals(demands)
+			m.raiseApprovals(withoutPaused(e, demands))
 		case "statusCheckContexts":
-			m.addChecks(demands)
+			m.addChecks(withoutPaused(e, demands))
 		default:
 			m.set(field, demands)
 		}
@@ -110,8 +113,8 @@ func (e *Effective) Guard(g Guarded) v1alpha1.BranchProtection {
 type ruleMerger struct {
 	*Effective
 	Guarded
-	// required are the protections that the rule is within. alongside has those of other standards too.
-	required, alongside []Protection
+	// required are the protections that the rule is within, with those of paused standards.
+	required []Protection
 
 	result v1alpha1.BranchProtection
 	path   string
@@ -121,11 +124,13 @@ type ruleMerger struct {
 
 func (m *ruleMerger) demands(field string) (demands []demand[reflect.Value]) {
 	closed := fieldOf(&loopholes, field)
-	implied := !closed.IsNil() && !slices.ContainsFunc(m.alongside, func(p Protection) bool { return !fieldOf(&p.BranchProtection, field).IsNil() })
 	for _, p := range m.required {
+		mentions := func(other Protection) bool {
+			return other.Standard == p.Standard && !fieldOf(&other.BranchProtection, field).IsNil()
+		}
 		if value := fieldOf(&p.BranchProtection, field); !value.IsNil() {
 			demands = append(demands, demand[reflect.Value]{p.Standard, value})
-		} else if implied && !slices.Contains(p.Open, field) {
+		} else if !closed.IsNil() && !slices.Contains(p.Open, field) && !slices.ContainsFunc(m.required, mentions) {
 			demands = append(demands, demand[reflect.Value]{p.Standard, closed})
 		}
 	}
@@ -139,12 +144,13 @@ func (m *ruleMerger) overrule(standard, field string) {
 }
 
 func (m *ruleMerger) set(field string, demands []demand[reflect.Value]) {
+	demands, contested := settle(m.Effective, m.path+field, true, demands, sameNames)
 	if len(demands) == 0 {
 		return
 	}
 	m.requirers[field] = demands[0].standard
 	own, result := fieldOf(&m.Rule, field), fieldOf(&m.result, field)
-	if !checkAgreed(m.Effective, m.path+field, true, demands, sameNames) {
+	if contested {
 		if result.SetZero(); m.IsOwn && !own.IsNil() {
 			m.Impose(demands[0].standard, m.path+field)
 		}

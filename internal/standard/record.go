@@ -64,8 +64,8 @@ func (b Binding) marks(repo *v1alpha1.ForgejoRepository) map[string][]mark {
 			marks[g.Standard] = append(marks[g.Standard], markOf(g.Field, g.Value))
 		}
 	}
-	for _, v := range e.Contradictions() {
-		marks[v.Standard] = append(marks[v.Standard], markOf(v.Field, "overruled"))
+	for _, v := range e.Violations {
+		marks[v.Standard] = append(marks[v.Standard], markOf(v.Field, cmp.Or(v.ContestedBy, "overruled")))
 	}
 	return marks
 }

@@ -83,10 +83,10 @@ func (e *Effective) mergeSetting(standards Set, field string) {
 	if len(demands) == 0 && own.IsNil() && e.withDefaults {
 		demands, required = demandsFor(standards, field, defaultsOf), false
 	}
+	demands, contested := settle(e, field, required, demands, same)
 	if len(demands) == 0 {
 		return
-	}
-	if !checkAgreed(e, field, required, demands, same) {
+	} else if contested {
 		effective.SetZero()
 		e.Impose(demands[0].standard, field)
 		return

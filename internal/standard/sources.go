@@ -42,6 +42,11 @@ func (b Binding) Sources(repo *v1alpha1.ForgejoRepository) (all []Source) {
 		case !isListed && overruled:
 			all = append(all, Source{Field: own.Field, From: "the resource, which is overruled"})
 		case !isListed || TopOf(own.Field) == BranchProtections:
+			if slices.ContainsFunc(slices.Concat(e.Contradictions(), recordOf(repo).Violations), func(v v1alpha1.StandardViolation) bool {
+				return v.InSpec && strings.HasPrefix(v.Field, own.Field+".")
+			}) {
+				own.From += ", which is overruled in part"
+			}
 			all = append(all, own)
 		}
 	}

@@ -48,6 +48,9 @@ func (set Set) With(all []*v1alpha1.ForgejoRepositoryStandard) (next Set) {
 
 func compile(obj *v1alpha1.ForgejoRepositoryStandard) *Standard {
 	s := &Standard{ForgejoRepositoryStandard: obj, Paused: IsPaused(obj), defaults: normalized(obj.Spec.Defaults), required: normalized(obj.Spec.Required)}
+	for i, label := range s.required.Labels {
+		s.required.Labels[i].Archived = cmp.Or(label.Archived, new(false)) // An archived label is not offered.
+	}
 	closeLists(&s.required)
 	if obj.Spec.Match.Namespaces != nil {
 		s.namespaces = new(policy.Select(*obj.Spec.Match.Namespaces))

@@ -226,7 +226,7 @@ func (s *standardStory) lookAsTenant() {
 	says(s.T, asTenant(0, "status repo/repo-4", kubeconfig), "required by baseline", "default of baseline", "the resource", "compliant")
 	says(s.T, asTenant(0, "compliance", kubeconfig), "baseline")
 	says(s.T, asTenant(2, "whois "+s.name+"-ada", kubeconfig), "ForgejoTeam", "spec.members[0]")
-	says(s.T, string(must(s.fleet.Kubectl(s.Context(), nil, "get", "fj", "-n", s.name, "--as", s.name))(s.T)), "repo-4", "devs")
+	says(s.T, must(s.fleet.Kubectl(s.Context(), nil, "get", "fj", "-n", s.name, "--as", s.name))(s.T), "repo-4", "devs")
 }
 
 func (s *standardStory) withdraw() {

@@ -189,10 +189,6 @@ func (o *object) applyCollaborators(ctx context.Context, c collaboratorChanges) 
 		if err != nil {
 			return err
 		}
-		if !user.Active && remote.SeesEverything(o.req.Instance()) {
-			// The server would answer 500, which says nothing.
-			return problem.Transient(v1alpha1.ReasonDependencyNotReady, "user %s is not active, and so cannot be a collaborator; activate the user", user.Login).On(entry.Need())
-		}
 		return o.grant(ctx, levelChange{d, user, o.wantedLevel(user)})
 	}
 	remove := func(user forgejo.Account, d diff.Diff) error {
@@ -222,6 +218,11 @@ func (o *object) checkLevelsAgree() error {
 }
 
 func (o *object) grant(ctx context.Context, c levelChange) error {
+	if !c.user.Active && remote.SeesEverything(o.req.Instance()) {
+		// The server would answer 500, which says nothing.
+		return problem.Transient(v1alpha1.ReasonDependencyNotReady, "user %s is not active, and so cannot be given a collaborator's permission; activate the user, or take them out of spec.collaborators",
+			c.user.Login).On(o.collaborators.EntryFor(c.user).Need())
+	}
 	if err := o.req.CheckUserShared(c.user); err != nil {
 		return err
 	}

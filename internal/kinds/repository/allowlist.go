@@ -48,6 +48,10 @@ func (o *object) allowListComparer() reference.Comparer {
 	checkExists := lists.CheckExists
 	lists.CheckExists = func(ctx context.Context, entry *reference.Reference) error {
 		err := checkExists(ctx, entry)
+		if err == nil && entry.Pending == nil && o.req.CannotSignIn(entry) {
+			// Somebody who has left has most likely lost the access without which the server drops them from the list.
+			entry.Pending = problem.Transient(v1alpha1.ReasonDependencyNotReady, "user %s cannot sign in, and is left out of a protection; take them out of the spec, or activate the user", entry.Name()).On(entry.Need())
+		}
 		if err == nil || endsAll(err) {
 			return err
 		}

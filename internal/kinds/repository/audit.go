@@ -51,7 +51,7 @@ func (o *object) Audit(ctx context.Context) (violations []v1alpha1.StandardViola
 		}
 	}
 	for _, s := range standards.Active() {
-		a.use(standards.RequiredBy(s, a.facts()))
+		a.use(standard.RequiredBy(s, a.facts()))
 		a.lacking = nil
 		a.checkSettings()
 		for _, check := range []func(context.Context) error{a.checkTeams, a.checkBranches, a.checkTags, a.checkLabels, a.checkFiles} {
@@ -136,7 +136,7 @@ func (a *audit) checkGovernors(ctx context.Context, required placedRule, stored 
 		}
 	}
 	a.lacks(branchField, string(required.requiredAs))
-	return nil
+	return nil //nolint:nilerr // A rule that cannot be met is a violation, and no failure of the audit.
 }
 
 func (a *audit) checkTags(ctx context.Context) error {

@@ -90,12 +90,7 @@ func (c *branchChanges) wantDefaultOn(ctx context.Context, lists reference.Compa
 		return err
 	}
 	// The branch has a rule from before it was the default one.
-	onTop, err := c.repo.compareBranchSettings(ctx, lists, rule, name, inherited.settings)
-	if w, whole := c.wantedNamed(name), inherited.settings.With(onTop.edit); err == nil && w.settings().Loosens(whole) {
-		taken := diff.Writes(rule.path + "inheritedSettings")
-		w.edit, w.fields, c.items = whole, slices.Concat(w.fields, taken), append(c.items, taken...)
-	}
-	return err
+	return c.keepAsStrict(ctx, lists, rule, name, inherited.settings)
 }
 
 // wantBesideLiteral is for a default branch that another rule of the spec names. ~default gives way if it would allow more than that rule.

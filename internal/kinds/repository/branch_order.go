@@ -38,8 +38,10 @@ func (c *branchChanges) wouldOpenUp(w *wantedRule, earlier []*wantedRule) bool {
 }
 
 // competes reports whether the order of two rules decides which of them governs some branch.
+// A rule of the server's that is shadowed must stay so.
 func (w *wantedRule) competes(other *wantedRule) bool {
-	return !w.shadowed && !other.shadowed && !w.invalid && !other.invalid && w.branches.Overlaps(other.branches)
+	isIdle := func(w *wantedRule) bool { return w.shadowed && w.rule.isOwn }
+	return !isIdle(w) && !isIdle(other) && !w.invalid && !other.invalid && w.branches.Overlaps(other.branches)
 }
 
 // position returns where a rule stands on the server. Those that are missing come last, as they would when created.

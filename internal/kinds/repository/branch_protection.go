@@ -130,7 +130,23 @@ func (c *branchChanges) want(ctx context.Context, lists reference.Comparer, rule
 	if rule.RuleName == v1alpha1.DefaultBranchRule {
 		return c.wantDefault(ctx, lists, rule)
 	}
-	return c.wantNamed(ctx, lists, rule, string(rule.RuleName), rule.predecessor)
+	name := string(rule.RuleName)
+	err := c.wantNamed(ctx, lists, rule, name, rule.predecessor)
+	if stored := c.storedNamed(name); err != nil || stored == nil || rule.predecessor == nil || rule.predecessor == stored {
+		return err
+	}
+	// The server's rule has had no effect so far.
+	return c.keepAsStrict(ctx, lists, rule, name, rule.predecessor.settings)
+}
+
+// keepAsStrict gives a stored rule the settings of its predecessor, if it would otherwise allow more than that.
+func (c *branchChanges) keepAsStrict(ctx context.Context, lists reference.Comparer, rule branchRule, name string, inherited forgejo.BranchRules) error {
+	onTop, err := c.repo.compareBranchSettings(ctx, lists, rule, name, inherited)
+	if w, whole := c.wantedNamed(name), inherited.With(onTop.edit); err == nil && w.settings().Loosens(whole) {
+		taken := diff.Writes(rule.path + "inheritedSettings")
+		w.edit, w.fields, c.items = whole, slices.Concat(w.fields, taken), append(c.items, taken...)
+	}
+	return err
 }
 
 // wantNamed compares a rule of the spec with the server's rule of this name.

@@ -12,8 +12,8 @@ import (
 	"github.com/forgefleet/forgefleet/internal/standard"
 )
 
-// A required protection must hold for all its branches, whichever rule governs them. So every rule that lies within it gets
-// its settings, whether the resource has that rule or only the server does, and every other rule stands behind it.
+// A required protection must hold for all its branches, whichever rule governs them. So a rule that has some of them gets its
+// settings, whether the resource has that rule or only the server does. A wider rule stands behind it, and is its starting point.
 
 // namesOf returns the names on the server that a rule stands for.
 func (o *object) namesOf(ctx context.Context, rule v1alpha1.RefPattern) ([]string, error) {
@@ -33,17 +33,21 @@ func (o *object) branchesNamed(name string) pattern.Branches {
 // readRequired returns each required protection under the names that it has on the server.
 func (o *object) readRequired(ctx context.Context) (all []placedRule, _ error) {
 	o.required = map[v1alpha1.RefPattern][]pattern.Branches{}
-	for _, p := range o.effective.Protections {
-		if o.required[p.RuleName] != nil {
+	for _, ruleName := range o.effective.RuleNames() {
+		if o.required[ruleName] != nil {
 			continue
 		}
-		names, err := o.namesOf(ctx, p.RuleName)
+		names, err := o.namesOf(ctx, ruleName)
 		if err != nil {
 			return nil, err
 		}
+		// A paused standard's rule is not among the protections.
+		p := slices.IndexFunc(o.effective.Protections, func(p standard.Protection) bool { return p.RuleName == ruleName })
 		for _, name := range names {
-			rule := placedRule{branchRule: emptyRule(name), branches: []pattern.Branches{o.branchesNamed(name)}, standard: p.Standard, requiredAs: p.RuleName}
-			all, o.required[p.RuleName] = append(all, rule), append(o.required[p.RuleName], rule.branches[0])
+			branches := o.branchesNamed(name)
+			if o.required[ruleName] = append(o.required[ruleName], branches); p >= 0 {
+				all = append(all, placedRule{branchRule: emptyRule(name), branches: []pattern.Branches{branches}, standard: o.effective.Protections[p].Standard, requiredAs: ruleName})
+			}
 		}
 	}
 	return all, nil
@@ -61,6 +65,18 @@ type placedRule struct {
 	// standard and requiredAs are set for the rule of a required protection itself.
 	standard   string
 	requiredAs v1alpha1.RefPattern
+	// shadowedBy is set for a rule of the server's that governs no branch, because that one is ahead of it.
+	shadowedBy *storedRule
+}
+
+// mustMeet reports whether a rule has to be as strict as a required one. One that shares only some
+// of its branches has, since no pattern stands for just those, and going behind could weaken them.
+func mustMeet(rule pattern.Branches, required []pattern.Branches) bool {
+	return rule.Within(required) || slices.ContainsFunc(required, func(r pattern.Branches) bool { return r.Overlaps(rule) && !r.Within([]pattern.Branches{rule}) })
+}
+
+func (r placedRule) mustMeet(required placedRule) bool {
+	return slices.ContainsFunc(r.branches, func(b pattern.Branches) bool { return mustMeet(b, required.branches) })
 }
 
 func (r placedRule) isWithin(other placedRule) bool {
@@ -89,15 +105,18 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all := append(listed, c.staying(listed, required)...)
+	all := slices.Concat(listed, c.staying(listed, required))
 	// What a standard has left keeps its place.
 	left := slices.DeleteFunc(slices.Clone(all), func(rule placedRule) bool { return !o.effective.Leaves(rule.entry()) })
 	var ahead, behind []placedRule
 	for _, rule := range all {
-		within := slices.IndexFunc(required, rule.isWithin)
-		if within < 0 && !slices.ContainsFunc(left, rule.isWithin) {
+		within, staysIdle := slices.IndexFunc(required, rule.mustMeet), rule.shadowedBy != nil && !slices.ContainsFunc(required, rule.isSameAs)
+		if staysIdle || within < 0 && !slices.ContainsFunc(left, rule.mustMeet) {
 			behind = append(behind, rule)
 			continue
+		}
+		if rule.shadowedBy != nil {
+			rule.predecessor = rule.shadowedBy
 		}
 		if ahead = insertAhead(ahead, rule); within >= 0 && rule.isOwn && slices.ContainsFunc(behind, rule.overlaps) {
 			o.effective.Impose(required[within].standard, rule.entry())
@@ -182,6 +201,9 @@ func (c *branchChanges) inherit(required placedRule, others []placedRule) placed
 func (c *branchChanges) staying(listed, required []placedRule) (all []placedRule) {
 	for _, s := range c.stored {
 		rule := placedRule{branchRule: emptyRule(s.name), branches: []pattern.Branches{s.branches}}
+		if first := find(c.stored, func(other *storedRule) bool { return s.branches.Within([]pattern.Branches{other.branches}) }); first != s {
+			rule.shadowedBy = first
+		}
 		standsIn := slices.ContainsFunc(slices.Concat(listed, required), func(other placedRule) bool { return pattern.IsAlias(s.name, string(other.RuleName)) }) ||
 			slices.ContainsFunc(c.stored, func(other *storedRule) bool { return pattern.IsAlias(s.name, other.name) })
 		isDefault := func(other placedRule) bool {
@@ -208,7 +230,7 @@ func (o *object) guarded(rule branchRule, name string, has forgejo.BranchRules) 
 	branches := o.branchesNamed(name)
 	after := o.effective.Guard(standard.Guarded{
 		Rule: *before, IsOwn: rule.isOwn, Approvals: ptr.Deref(has.RequiredApprovals, 0), Checks: has.StatusCheckContexts,
-		Within: func(required v1alpha1.RefPattern) bool { return branches.Within(o.required[required]) },
+		Within: func(required v1alpha1.RefPattern) bool { return mustMeet(branches, o.required[required]) },
 	})
 	anew := branchRulesOf(o.obj, o.owner, &[]v1alpha1.BranchProtection{after})[0]
 	follow := func(list *allowList, to allowList, sameUsers, sameTeams bool) {

@@ -42,6 +42,9 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 	}
 	if private := d.Of("private"); private != nil {
 		private.Exposes = *spec.Private && !has.Private
+		if has.Fork {
+			private.Hint = "a fork is as private as the repository that it was made from"
+		}
 	}
 	d.WidensIf(has.Private, "private")
 	if branch := d.Of("defaultBranch"); branch != nil {

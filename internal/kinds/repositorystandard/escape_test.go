@@ -31,7 +31,7 @@ func TestNoRuleOfItsOwnGetsATenantPastARequiredProtection(t *testing.T) {
 		"unprotected files":     {`branchProtections: [{ruleName: main, unprotectedFilePatterns: "**"}]`, violated, 1},
 		"a narrower rule":       {"branchProtections: [{ruleName: release/1, enablePush: true}]", violated, 1},
 		"a wider rule":          {`branchProtections: [{ruleName: "**", enablePush: true}]`, ready, 1},
-		"an overlapping rule":   {`branchProtections: [{ruleName: "*/1", enablePush: true}, {ruleName: "ma*", enablePush: true}]`, ready, 1},
+		"an overlapping rule":   {`branchProtections: [{ruleName: "*/1", enablePush: true}, {ruleName: "ma*", enablePush: true}]`, violated, 1},
 		"a stricter wider rule": {`branchProtections: [{ruleName: "**", requiredApprovals: 3}]`, ready, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -222,4 +222,72 @@ func TestPausedResourceCountsAsViolating(t *testing.T) {
 		w.expectCounts(s, "1 violating")
 		w.expectGenerated()
 	})
+}
+
+func TestRequiredProtectionWeakensNoBranch(t *testing.T) {
+	const strict, lax = ", required_approvals: 3, require_signed_commits: true", ", enable_push: true"
+	for name, rules := range map[string][]string{
+		"a rule with some of its branches":  {"'*-stable'" + strict},
+		"that, ahead of a wider one":        {"'*-stable'" + strict, "'**', required_approvals: 2"},
+		"an idle rule behind a wider one":   {"'**'" + strict, "'rel-1*'" + lax, "'dev*'" + lax},
+		"an idle rule of the required name": {"'**'" + strict, "'rel-*'" + lax},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBothServers(t, func(w world) {
+				w.byHand("stray")
+				for _, rule := range rules {
+					w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: "+rule)
+					time.Sleep(time.Second)
+				}
+				s := w.standard("guard", `match: {repositories: ["acme/*"]}, required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1}]}`+adopting)
+				w.expectCounts(s, "1 compliant")
+				if w.expectGuarded("stray", "rel-1-stable", 3); !*w.governor("stray", "rel-1-stable").RequireSignedCommits {
+					w.Error("the branch no longer needs signed commits")
+				}
+				if w.governor("stray", "dev").RuleName == "dev*" {
+					w.Error("an idle rule has come to govern")
+				}
+				w.expectQuiet()
+			})
+		})
+	}
+}
+
+func TestATopicSwitchesNoRequirementOff(t *testing.T) {
+	run(t, func(w world) {
+		site := w.declare("site", "")
+		base := w.standard("baseline", baseline+adopting)
+		open := w.standard("open", `match: {repositories: ["*/*"], topics: [oss]}, mode: Enforce,
+			required: {private: false, hasProjects: false, branchProtections: [{ruleName: "~default", enablePush: true}]}`)
+		w.Edit(site, "topics: [oss], labels: [{name: security, color: d73a4a, archived: true}]")
+		w.roll()
+		w.ByHand(http.MethodPatch, "/repos/acme/site", "private: false")
+		w.period()
+		w.expectInLine("site")
+		w.Expect(site, violated, "labels[security]")
+		w.Expect(base, ready)
+		w.Expect(open, v1alpha1.ReasonStandardsConflict, "baseline")
+		if w.repository("site").HasProjects {
+			w.Error("what only the topic's standard asks for must hold")
+		}
+		w.expectQuiet()
+	})
+}
+
+func TestPauseDecidesNoConflict(t *testing.T) {
+	const others = `private: false, labels: [{name: security, color: "222222"}], branchProtections: [{ruleName: main, enablePush: true}]`
+	for _, level := range []string{"required", "defaults"} {
+		run(t, func(w world) {
+			w.declare("site", "")
+			w.byHand("stray")
+			base := w.standard("baseline", baseline+adopting)
+			w.standard("open", `match: {repositories: ["acme/*"]}, `+level+": {"+others+"}"+adopting)
+			w.Writes()
+			w.Annotate(base, v1alpha1.AnnotationPaused, "true")
+			w.period()
+			w.ExpectWrites()
+			w.expectInLine("site", "stray")
+			w.expectQuiet()
+		})
+	}
 }

@@ -59,11 +59,11 @@ func (v *inventory) advance(ctx context.Context, lists listcache.Lists, hurry bo
 	if len(v.pages) == 0 && hurry {
 		v.expect(nil)
 	}
-	for i := 0; i < len(v.pages); i++ {
+	for i := 0; i < len(v.pages); i++ { //nolint:intrange // A reading changes the number of pages.
 		p, soon := v.pages[i], time.Now().Add(lists.Period/steps)
 		next := queue.NextResync(listcache.BlockPhase(lists.Instance, p.firstID), lists.Period, p.takenFor)
 		isDue := p.takenFor.IsZero() || next.Before(soon)
-		if !isDue && !(hurry && p.readAt.IsZero()) {
+		if isWanted := hurry && p.readAt.IsZero(); !isDue && !isWanted {
 			continue
 		}
 		if err := v.read(ctx, lists, i); err != nil {

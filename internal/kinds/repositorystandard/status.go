@@ -34,7 +34,7 @@ func verdict(obj *object, result progress) error {
 		return problem.Waiting(v1alpha1.ReasonRollingOut, "%d of %d repositories have been reached; the annotation %s stops this",
 			status.Matched-status.Pending, status.Matched, v1alpha1.AnnotationPaused)
 	case result.tally.Contest != "":
-		return problem.Stalled(v1alpha1.ReasonStandardsConflict, "%s, so that is left as it is; make the two agree, or narrow one; forgefleet compliance lists all", result.tally.Contest)
+		return problem.Stalled(v1alpha1.ReasonStandardsConflict, "%s, so this standard leaves that as it is; make the two agree, or narrow one; forgefleet compliance lists all", result.tally.Contest)
 	default:
 		return nil
 	}
