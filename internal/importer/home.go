@@ -36,6 +36,15 @@ func (h *home) add(o object, obj client.Object, asks ...policy.Item) bool {
 	return h.importer.add(h.file, o, obj, slices.Concat(h.asks, asks)...)
 }
 
+// addParent returns what the resource needs of the policies. If it cannot be added, that is nil, and what lives in it is left out too.
+func (h *home) addParent(noun string, o object, obj client.Object) *need {
+	if !h.add(o, obj) {
+		h.leftOut = "its " + noun + " is left out"
+		return nil
+	}
+	return h.needs[len(h.needs)-1]
+}
+
 func (m *importer) addOwner(o *owner) {
 	h := &home{importer: m, owner: o, namespace: m.Namespace, file: "owner-" + slug(o.name) + ".yaml", secretFile: "owner-" + slug(o.name) + SecretSuffix}
 	switch {

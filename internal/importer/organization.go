@@ -34,11 +34,8 @@ func (h *home) addOrganization() {
 		h.leaveOut(o, beingCreated)
 		h.leftOut = "its organization is left out"
 	default:
-		if org.Spec = h.organizationSpec(o); h.add(o, org) {
-			written = h.needs[len(h.needs)-1]
-		} else {
-			h.leftOut = "its organization is left out"
-		}
+		org.Spec = h.organizationSpec(o)
+		written = h.addParent("organization", o, org)
 	}
 	for _, team := range slices.SortedFunc(slices.Values(h.teams), func(a, b forgejo.Team) int { return byName(a.Name, b.Name) }) {
 		if !team.IsOwners() {

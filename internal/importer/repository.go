@@ -32,11 +32,8 @@ func (h home) addRepository(has *repository) {
 		h.leaveOut(o, beingCreated)
 		h.leftOut = "its repository is left out"
 	default:
-		if repo.Spec = h.repositorySpec(has); h.add(o, repo) {
-			written = h.needs[len(h.needs)-1]
-		} else {
-			h.leftOut = "its repository is left out"
-		}
+		repo.Spec = h.repositorySpec(has)
+		written = h.addParent("repository", o, repo)
 	}
 	in := parent{name: has.FullName, id: has.ID, resource: repo.Name, repository: &v1alpha1.RepositoryReference{Name: repo.Name}}
 	h.addAttached(in, &has.attachments)

@@ -171,6 +171,28 @@ func TestRequiredAlwaysHolds(t *testing.T) {
 	})
 }
 
+func TestOptingIntoAStandardUndoesNoRequirement(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		own, standards := drawSpec(t), drawStandards(t)
+		optional := &v1alpha1.ForgejoRepositoryStandard{ObjectMeta: metav1.ObjectMeta{Name: "optional"}, Spec: v1alpha1.ForgejoRepositoryStandardSpec{
+			Match: v1alpha1.StandardMatch{Repositories: []v1alpha1.RepositoryPattern{"*/*"}, Topics: []string{"oss"}}, Mode: v1alpha1.StandardEnforce, Required: drawRules(t),
+		}}
+		without := merge(own, standards)
+		with := Compile(append(standards, optional)...).Bind(Subject{Names: []string{"acme/site"}, Topics: []string{"oss"}}, time.Now()).Merge(&own, nil, Facts{})
+		for _, field := range settings {
+			meaningless := slices.Contains(mergeSettings, field) && !ptr.Deref(with.Spec.HasPullRequests, true)
+			if without.Requirer(field) != "" && !meaningless && !same(fieldOf(&without.Spec, field), fieldOf(&with.Spec, field)) {
+				t.Fatalf("%s is lost in %s", field, meaning(with))
+			}
+		}
+		if slices.ContainsFunc(without.Protections, func(p Protection) bool { return p.RuleName == "main" && len(p.Open) == 0 }) {
+			if was, is := ruleFor(without, "main").EnablePush, ruleFor(with, "main").EnablePush; !ptr.Equal(was, is) {
+				t.Fatalf("enablePush has changed in %s", meaning(with))
+			}
+		}
+	})
+}
+
 func TestWhatNothingMentionsStaysUnmanaged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		own, standards := drawSpec(t), drawStandards(t)

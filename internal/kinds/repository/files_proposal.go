@@ -299,6 +299,9 @@ func (o *object) blameProtection(ctx context.Context, branch string) error {
 	budget.Refill()
 	for _, rule := range rules {
 		if covered, _ := budget.OfRule(o.server(), rule.RuleName); covered.Overlaps(pattern.Named(branch)) {
+			if isOn(rule.EnablePush) && !isOn(rule.EnablePushWhitelist) && !isOn(rule.RequireSignedCommits) {
+				return nil // Only the first rule counts, and it lets the commit through.
+			}
 			return problem.Stalled(v1alpha1.ReasonRefused, "the protection %q of %s covers the branch %s, which the pull request for spec.files needs and the server has refused; "+
 				"put a rule for %s* before it that allows pushes", rule.RuleName, o.has.FullName, branch, proposalBranches)
 		}

@@ -20,7 +20,7 @@ import (
 
 func (s *step) isCensusDue(last outcome) bool {
 	switch {
-	case s.census == nil, s.recount:
+	case s.census == nil, s.recount, last.listing && s.inventory.isComplete():
 		return true
 	case !last.standards.Same(s.standards), s.hasFoundUndeclared():
 		return time.Now().After(s.notBefore.Add(-s.pause))
@@ -66,7 +66,7 @@ func (s *step) takeCensus(ctx context.Context, lists listcache.Lists) error {
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
-			if lists.API != nil {
+			if lists.API != nil && s.inventory.isComplete() {
 				// A page that is taken late has left the resyncs' cache. One that fails is the next step's to report.
 				_ = s.inventory.advance(ctx, lists, false)
 			}

@@ -54,16 +54,18 @@ func (v *inventory) isComplete() bool {
 	return len(v.pages) > 0 && !slices.ContainsFunc(v.pages, func(p *page) bool { return p.readAt.IsZero() })
 }
 
-// advance reads the pages whose time has come, and with hurry those that it has never read.
+// advance reads the pages whose time has come, and with hurry those that it has never read. Of
+// those it reads only as many as it can in a moment, so that the status shows a rollout's progress meanwhile.
 func (v *inventory) advance(ctx context.Context, lists listcache.Lists, hurry bool) error {
 	if len(v.pages) == 0 && hurry {
 		v.expect(nil)
 	}
+	until := time.Now().Add(shortestPause)
 	for i := 0; i < len(v.pages); i++ { //nolint:intrange // A reading changes the number of pages.
 		p, soon := v.pages[i], time.Now().Add(lists.Period/steps)
 		next := queue.NextResync(listcache.BlockPhase(lists.Instance, p.firstID), lists.Period, p.takenFor)
 		isDue := p.takenFor.IsZero() || next.Before(soon)
-		if isWanted := hurry && p.readAt.IsZero(); !isDue && !isWanted {
+		if !isDue && (!hurry || !p.readAt.IsZero()) || p.readAt.IsZero() && time.Now().After(until) {
 			continue
 		}
 		if err := v.read(ctx, lists, i); err != nil {

@@ -28,7 +28,7 @@ func verdict(obj *object, result progress) error {
 		return problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.match.namespaces.selector: %v; correct it: until then no declared repository matches", invalid)
 	case result.obstacle != nil:
 		return result.obstacle
-	case result.tally == nil || result.listing:
+	case result.tally == nil || result.listing && status.Pending == 0:
 		return problem.Waiting(v1alpha1.ReasonRollingOut, "the repositories are being counted")
 	case status.Pending > 0:
 		return problem.Waiting(v1alpha1.ReasonRollingOut, "%d of %d repositories have been reached; the annotation %s stops this",

@@ -138,7 +138,9 @@ func (s *step) run(ctx context.Context, by string) error {
 		after.standards, after.tallies = s.standards, s.census.Tally()
 		s.pace(!reflect.DeepEqual(before.tallies, after.tallies))
 	}
-	after.next = s.notBefore
+	if after.next = s.notBefore; failure == nil && len(seeking) > 0 && s.hurry && !s.inventory.isComplete() {
+		after.next = time.Now()
+	}
 	if failure == nil && len(seeking) > 0 && s.census != nil {
 		if more, err := s.generate(ctx, lists); err != nil {
 			return err

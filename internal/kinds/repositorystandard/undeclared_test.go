@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +15,7 @@ import (
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/resource"
 	"github.com/forgefleet/forgefleet/internal/standard"
+	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
 func TestRepositoryMadeByHandIsFoundOnTheResyncsOwnPages(t *testing.T) {
@@ -47,6 +49,27 @@ func TestRepositoryMadeByHandIsFoundOnTheResyncsOwnPages(t *testing.T) {
 		}
 		w.roll()
 		w.expectCounts(s, "111 compliant")
+	})
+}
+
+func TestStatusShowsProgressWhileSlowPagesAreRead(t *testing.T) {
+	run(t, func(w world) {
+		w.declare("site", "")
+		for i := range 160 {
+			w.ByHand(http.MethodPost, "/orgs/acme/repos", fmt.Sprint("name: old-", i))
+		}
+		w.Answer(func(r bench.Request) bool {
+			if r.Path == "/repos/search" {
+				time.Sleep(3 * time.Second)
+			}
+			return false
+		}, 0, "")
+		s := w.Add("RepositoryStandard", "baseline", baseline+adopting+`, except: [{repositories: ["acme/old-*"], reason: Old}]`)
+		w.Check(w.Reconcile(s))
+		w.expectCounts(s, "1 pending, 49 excepted")
+		w.roll()
+		w.Expect(s, ready)
+		w.expectCounts(s, "1 compliant, 160 excepted")
 	})
 }
 
