@@ -249,6 +249,9 @@ func TestRulesHaveTheFieldsOfASpec(t *testing.T) {
 			t.Errorf("%s is no setting", field)
 		}
 	}
+	if !diff.Includes(protectionFields, strictWhenOn) {
+		t.Errorf("a protection lacks one of %q", strictWhenOn)
+	}
 	for _, s := range switches {
 		if !diff.Includes(protectionFields, append([]string{s.name}, s.dependents...)) {
 			t.Errorf("a protection lacks %s, or one of %q", s.name, s.dependents)

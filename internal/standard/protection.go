@@ -78,6 +78,8 @@ type Guarded struct {
 	IsOwn bool
 	// Within reports whether it must be as strict as a required rule with this name.
 	Within func(v1alpha1.RefPattern) bool
+	// Beyond, if set, reports whether it has other branches too. Nothing must then be taken from those, or given.
+	Beyond func(v1alpha1.RefPattern) bool
 	// Approvals and Checks are what the server's rule has. A standard only raises and adds to them.
 	Approvals int64
 	Checks    []string
@@ -129,12 +131,25 @@ func (m *ruleMerger) demands(field string) (demands []demand[reflect.Value]) {
 			return other.Standard == p.Standard && !fieldOf(&other.BranchProtection, field).IsNil()
 		}
 		if value := fieldOf(&p.BranchProtection, field); !value.IsNil() {
-			demands = append(demands, demand[reflect.Value]{p.Standard, value})
+			if m.Beyond == nil || !m.Beyond(p.RuleName) || onlyTightens(field, value) {
+				demands = append(demands, demand[reflect.Value]{p.Standard, value})
+			}
 		} else if !closed.IsNil() && !slices.Contains(p.Open, field) && !slices.ContainsFunc(m.required, mentions) {
 			demands = append(demands, demand[reflect.Value]{p.Standard, closed})
 		}
 	}
 	return demands
+}
+
+// strictWhenOn are the flags of a protection that only ever ask for more.
+var strictWhenOn = []string{
+	"requireSignedCommits", "enableStatusCheck", "applyToAdmins", "dismissStaleApprovals", "ignoreStaleApprovals",
+	"blockOnRejectedReviews", "blockOnOfficialReviewRequests", "blockOnOutdatedBranch",
+}
+
+// onlyTightens reports whether a required value makes no rule weaker, whatever that has.
+func onlyTightens(field string, value reflect.Value) bool {
+	return field == "requiredApprovals" || field == "statusCheckContexts" || same(value, fieldOf(&loopholes, field)) || slices.Contains(strictWhenOn, field) && isOn(value)
 }
 
 func (m *ruleMerger) overrule(standard, field string) {

@@ -29,7 +29,14 @@ func (b Binding) Sources(repo *v1alpha1.ForgejoRepository) (all []Source) {
 		e = b.Bare(Facts{OwnedByUser: repo.Spec.UserRef != nil})
 	}
 	for _, g := range e.Given {
-		all = append(all, e.sourceOf(g))
+		s := e.sourceOf(g)
+		// Only the server tells which rules have the same branches.
+		if _, isRule := g.Value.(Protection); isRule && slices.ContainsFunc(recordOf(repo).Violations, func(v v1alpha1.StandardViolation) bool {
+			return v.Standard == g.Standard && v.ContestedBy != "" && TopOf(v.Field) == BranchProtections
+		}) {
+			s.From += ", but contested in part"
+		}
+		all = append(all, s)
 	}
 	for _, v := range kept {
 		if v.Left && !slices.Contains(e.contested, v.Field) {

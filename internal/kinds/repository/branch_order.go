@@ -24,9 +24,12 @@ func (c *branchChanges) checkShadowed(w *wantedRule, earlier []*wantedRule) {
 	}
 	if w.shadowed = w.branches.Within(taken); w.shadowed && w.rule.isOwn {
 		first := find(earlier, func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) })
-		c.note(problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.%s: the rule %s cannot govern any branch, because the first rule that matches does; put it ahead of %s, or remove it",
-			branchField, w.rule.RuleName, cmp.Or(first, w).rule.RuleName))
+		c.note(errShadowed(w.rule.RuleName, cmp.Or(first, w).rule.RuleName))
 	}
+}
+
+func errShadowed(rule, by v1alpha1.RefPattern) error {
+	return problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.%s: the rule %s cannot govern any branch, because the first rule that matches does; put it ahead of %s, or remove it", branchField, rule, by)
 }
 
 // wouldOpenUp reports whether a rule that the spec leaves no branch would govern one all the same, and allow more.

@@ -105,13 +105,18 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	listed = c.withoutIdle(listed, required)
 	all := slices.Concat(listed, c.staying(listed, required))
 	// What a standard has left keeps its place.
 	left := slices.DeleteFunc(slices.Clone(all), func(rule placedRule) bool { return !o.effective.Leaves(rule.entry()) })
 	var ahead, behind []placedRule
 	for _, rule := range all {
-		within, staysIdle := slices.IndexFunc(required, rule.mustMeet), rule.shadowedBy != nil && !slices.ContainsFunc(required, rule.isSameAs)
-		if staysIdle || within < 0 && !slices.ContainsFunc(left, rule.mustMeet) {
+		// A rule that stands behind a wider one has none of the required branches, and must not get any.
+		shares := func(required placedRule) bool {
+			return rule.mustMeet(required) && (rule.isSameAs(required) || !slices.ContainsFunc(behind, required.isWithin))
+		}
+		within, staysIdle := slices.IndexFunc(required, shares), rule.shadowedBy != nil && !slices.ContainsFunc(required, rule.isSameAs)
+		if staysIdle || within < 0 && !slices.ContainsFunc(left, shares) {
 			behind = append(behind, rule)
 			continue
 		}
@@ -135,6 +140,22 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 		o.branchRules = append(o.branchRules, rule.branchRule)
 	}
 	return nil
+}
+
+// withoutIdle drops a rule of the resource's that its spec leaves no branch, if that would take a required rule's place ahead of the others.
+func (c *branchChanges) withoutIdle(listed, required []placedRule) (kept []placedRule) {
+	for _, rule := range listed {
+		isLeft := func(s *storedRule) bool {
+			return c.repo.effective.Leaves(standard.Entry(branchField, s.name)) && rule.isSameAs(placedRule{branches: []pattern.Branches{s.branches}})
+		}
+		first := slices.IndexFunc(kept, func(earlier placedRule) bool { return rule.isWithin(earlier) && !earlier.isWithin(rule) })
+		if rule.isOwn && first >= 0 && (slices.ContainsFunc(required, rule.isSameAs) || slices.ContainsFunc(c.stored, isLeft)) {
+			c.note(errShadowed(rule.RuleName, kept[first].RuleName))
+			continue
+		}
+		kept = append(kept, rule)
+	}
+	return kept
 }
 
 // insertAhead puts a rule before the first that would leave it no branch.
@@ -231,6 +252,7 @@ func (o *object) guarded(rule branchRule, name string, has forgejo.BranchRules) 
 	after := o.effective.Guard(standard.Guarded{
 		Rule: *before, IsOwn: rule.isOwn, Approvals: ptr.Deref(has.RequiredApprovals, 0), Checks: has.StatusCheckContexts,
 		Within: func(required v1alpha1.RefPattern) bool { return mustMeet(branches, o.required[required]) },
+		Beyond: func(required v1alpha1.RefPattern) bool { return !branches.Within(o.required[required]) },
 	})
 	anew := branchRulesOf(o.obj, o.owner, &[]v1alpha1.BranchProtection{after})[0]
 	follow := func(list *allowList, to allowList, sameUsers, sameTeams bool) {

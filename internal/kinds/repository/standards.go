@@ -106,7 +106,7 @@ func (o *object) checkGiven() error {
 	for _, list := range o.given {
 		for _, entry := range ptr.Deref(list, reference.List{}).Entries {
 			if entry.Pending != nil {
-				return problem.Stalled(v1alpha1.ReasonDependencyNotReady, "a standard has the %s %s in %s, and %s has none of that name; all else is applied; create it, or have the standard changed",
+				return problem.Stalled(v1alpha1.ReasonDependencyNotReady, "a standard has the %s %s in %s, and %s has no active one of that name; all else is applied; create or activate it, or have the standard changed",
 					entry.Kind.Noun, entry.Name(), list.Field, map[resource.Kind]string{resource.Team: o.has.Owner.Login, resource.User: "the server"}[entry.Kind])
 			}
 		}

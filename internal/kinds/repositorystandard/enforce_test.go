@@ -138,7 +138,7 @@ func TestMissingTeamHoldsUpNothingElse(t *testing.T) {
 	run(t, func(w world) {
 		site := w.declare("site", "")
 		s := w.standard("baseline", strings.Replace(baseline, "private: true", "private: true, teams: [{remoteName: security}]", 1)+", mode: Enforce")
-		w.Expect(site, v1alpha1.ReasonDependencyNotReady, "a standard has the team security", "acme has none")
+		w.Expect(site, v1alpha1.ReasonDependencyNotReady, "a standard has the team security", "acme has no active one")
 		w.expectInLine("site")
 		w.expectCounts(s, "1 violating")
 	})

@@ -230,6 +230,7 @@ func TestRequiredProtectionWeakensNoBranch(t *testing.T) {
 		"a rule with some of its branches":  {"'*-stable'" + strict},
 		"that, ahead of a wider one":        {"'*-stable'" + strict, "'**', required_approvals: 2"},
 		"an idle rule behind a wider one":   {"'**'" + strict, "'rel-1*'" + lax, "'dev*'" + lax},
+		"a lax one behind a wider one":      {"'rel*'" + strict, "'*-stable'" + lax},
 		"an idle rule of the required name": {"'**'" + strict, "'rel-*'" + lax},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -251,6 +252,44 @@ func TestRequiredProtectionWeakensNoBranch(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestIdleRuleOfAResourceWeakensNoBranch(t *testing.T) {
+	for _, idle := range []string{"rel-*", "rel-1*", "main", "~default"} {
+		t.Run(idle, func(t *testing.T) {
+			run(t, func(w world) {
+				site := w.Add("Repository", "a/site", `organizationRef: {name: acme}, init: {},
+					branchProtections: [{ruleName: "**", requiredApprovals: 3}, {ruleName: "`+idle+`", requiredApprovals: 1}]`)
+				w.Settle()
+				s := w.standard("guard", `match: {repositories: ["acme/*"]}, mode: Enforce,
+					required: {branchProtections: [{ruleName: "~default", requiredApprovals: 1}, {ruleName: "rel-*", requiredApprovals: 1}]}`)
+				for range 2 {
+					w.Expect(site, v1alpha1.ReasonInvalidSpec, "cannot govern")
+					w.expectGuarded("site", "main", 3)
+					w.expectGuarded("site", "rel-1", 3)
+					if w.Writes(); !w.Gone(s) {
+						w.Remove(s)
+					}
+					w.period()
+					w.ExpectWrites()
+				}
+			})
+		})
+	}
+}
+
+func TestRequiredProtectionOpensNoOtherBranch(t *testing.T) {
+	run(t, func(w world) {
+		w.byHand("stray")
+		w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: '*-stable', require_signed_commits: true")
+		s := w.standard("guard", `match: {repositories: ["acme/*"]},
+			required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1, enablePush: true, requireSignedCommits: false, unprotectedFilePatterns: a}]}`+adopting)
+		if w.expectGuarded("stray", "x-stable", 1); !*w.governor("stray", "x-stable").RequireSignedCommits || !*w.governor("stray", "rel-1").EnablePush {
+			w.Errorf("the rules are %s", diff.JSON(w.rules("stray")))
+		}
+		w.expectCounts(s, "1 violating")
+		w.expectQuiet()
+	})
 }
 
 func TestATopicSwitchesNoRequirementOff(t *testing.T) {
