@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [bench, chaos, e2e, mutation, record, upgrade]
+  build-tags: [bench, chaos, e2e, mutation, record, scenario, upgrade]
 linters:
   default: standard
   enable:

@@ -54,6 +54,9 @@ test: servers helm ## Run the tests, against a real API server and Gitea
 	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(if $(FORGEJO_SWAGGER),,-skip '^TestNamedSwagger$$') $(TESTFLAGS) ./test/integration ./...
 	go -C hack/tools/image test $(TESTFLAGS) ./...
 
+scenario-test: servers ## Roll a standard out on a lived-in Gitea, and run the load-test harness from end to end
+	go test -tags scenario -count=1 -run '^(TestAStandardOnALivedInServer|TestSmoke)$$' $(TESTFLAGS) ./test/integration ./loadtest
+
 guard-test: ## Cut out each step of the write guard, and check that the model test then fails
 	go test -tags mutation -count=1 $(TESTFLAGS) ./test/model
 
@@ -127,7 +130,7 @@ bench: servers helm ## Measure lending, fairness, isolation and limits on real f
 lint: ## Run golangci-lint and go vet
 	@hack/install-tools.sh golangci-lint
 	$(BIN)/golangci-lint run
-	go vet -tags bench,chaos,e2e,mutation,record,upgrade ./...
+	go vet -tags bench,chaos,e2e,mutation,record,scenario,upgrade ./...
 	for module in dashboards image; do (cd hack/tools/$$module && $(CURDIR)/$(BIN)/golangci-lint run && go vet ./...) || exit; done
 
 generate: helm ## Regenerate the CRDs, the deep-copy code, the Argo CD health checks, the dashboards and the generated docs

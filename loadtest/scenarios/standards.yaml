@@ -10,7 +10,7 @@ trials:
   # The search reads in 16 batches a period, so three periods can be off by one batch in 48.
   - {name: resyncs and a search for undeclared repositories, standard: atRest, editsPerSecond: 0, resyncPeriod: 40s, warmup: 10s, duration: 120s}
   - {name: idle, qps: 50, burst: 50, editsPerSecond: 3, duration: 90s}
-  # This is the default budget, at which the whole rollout would take most of an hour.
+  # This is the default budget, at which the whole rollout would take over half an hour.
   - {name: the start of a rollout, standard: rollingOut, qps: 50, burst: 50, editsPerSecond: 3, duration: 90s, timeout: 5s}
   - {name: rollout, standard: rollingOut, undeclared: 200, editsPerSecond: 5, duration: 300s, timeout: 5m}
 compare:
