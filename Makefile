@@ -31,7 +31,7 @@ STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test guard-test compat-test compat-fixtures swagger-test profile-test race conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
+.PHONY: help build demo demo-check test scenario-test guard-test compat-test compat-fixtures swagger-test profile-test race conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
