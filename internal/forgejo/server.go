@@ -40,6 +40,9 @@ type Account struct {
 	ProhibitLogin bool `json:"prohibit_login"`
 }
 
+// CanSignIn is true only if the account was read with a site admin's token.
+func (a Account) CanSignIn() bool { return a.Active && !a.ProhibitLogin }
+
 func (a Account) identified() bool { return a.ID != 0 }
 
 // A Template is one of the server's sets of templates for new repositories.

@@ -28,7 +28,7 @@ func (p *Previewer) PreviewStandards(ctx context.Context, repo *v1alpha1.Forgejo
 	k := p.Engine.kindNamed(resource.Repository.Name)
 	v := p.Engine.view(k, k.trusted(repo))
 	// A topic that no standard has asked for so far is in no status.
-	topicsUnknown := len(v.standards.ByName) > len(v.standards.Active())+len(v.standards.Paused) && v.canLookAtStandards()
+	topicsUnknown := v.standards.LacksTopic() && v.canLookAtStandards()
 	isNew := v.generated && v.Status.ID == 0
 	if !v.standardsChanged() && !isNew && !topicsUnknown {
 		return Impact{Binding: v.standards, Verdicts: v.standards.Verdicts(repo)}

@@ -97,7 +97,7 @@ func (r *Request) askForID(ctx context.Context, entry *reference.Reference) erro
 		if err != nil && !problem.NameIsFree(err) {
 			return err
 		}
-		if r.ids[name] = account.ID; account.ID != 0 && (!account.Active || account.ProhibitLogin) && remote.SeesEverything(r.instance) {
+		if r.ids[name] = account.ID; account.ID != 0 && !account.CanSignIn() && remote.SeesEverything(r.instance) {
 			r.barred = append(r.barred, name)
 		}
 		return nil

@@ -55,7 +55,7 @@ func (c Changes) Items() diff.Diff {
 	complete := diff.Complete(c.list.Field)
 	complete.Spared, complete.Deactivated = logins(c.inDoubt), new(logins(slices.DeleteFunc(slices.Clone(c.has), func(account forgejo.Account) bool {
 		entry := c.list.EntryFor(account)
-		return entry == nil || entry.Kind != resource.User || account.Active && !account.ProhibitLogin
+		return entry == nil || entry.Kind != resource.User || account.CanSignIn()
 	})))
 	d := append(slices.Clone(c.meanings), complete)
 	for _, entry := range c.Add {

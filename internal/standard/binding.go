@@ -118,6 +118,11 @@ func (b *Binding) add(s *Standard) {
 // Active returns the enforced and the audited standards.
 func (b Binding) Active() Set { return slices.Concat(b.Enforced, b.Audited) }
 
+// LacksTopic reports whether a standard would hold for the repository if that had another topic.
+func (b Binding) LacksTopic() bool {
+	return len(b.ByName) > len(b.Enforced)+len(b.Audited)+len(b.Paused)
+}
+
 // Resumed returns the binding as it would be if no standard were paused.
 func (b Binding) Resumed() Binding {
 	paused := b.Paused

@@ -103,7 +103,7 @@ func (b Binding) Generator() *Standard {
 func (b Binding) PolicyFor(obj *v1alpha1.ForgejoRepository) v1alpha1.UndeclaredPolicy {
 	wantsItThere := func(s *Standard) bool { return s.Spec.Undeclared.Namespace == obj.Namespace }
 	has := GeneratedPolicy(obj)
-	switch topicsUnknown := obj.Status.ID == 0 && len(b.ByName) > len(b.Active())+len(b.Paused); {
+	switch topicsUnknown := obj.Status.ID == 0 && b.LacksTopic(); {
 	case topicsUnknown && slices.ContainsFunc(b.ByName, wantsItThere):
 		return has
 	case !slices.ContainsFunc(slices.Concat(b.Active(), b.Paused), wantsItThere):

@@ -23,9 +23,7 @@ var loopholes = v1alpha1.BranchProtection{EnablePush: new(false), EnableForcePus
 
 func protectionsOf(standards Set) (all []Protection) {
 	for _, s := range standards {
-		for i, open := range s.leftOpen() {
-			all = append(all, Protection{s.Name, s.required.BranchProtections[i], open})
-		}
+		all = append(all, s.protections...)
 	}
 	return all
 }
@@ -87,10 +85,9 @@ type Guarded struct {
 
 // Guard returns the rule with all that is required of its branches. A field that it leaves as it is keeps its pointer.
 func (e *Effective) Guard(g Guarded) v1alpha1.BranchProtection {
-	within := func(p Protection) bool { return g.Within(p.RuleName) }
 	m := ruleMerger{Effective: e, Guarded: g, result: g.Rule, path: Entry(BranchProtections, string(g.Rule.RuleName)) + ".", requirers: map[string]string{}}
 	for _, p := range slices.Concat(e.Protections, protectionsOf(e.paused)) {
-		if within(p) {
+		if g.Within(p.RuleName) {
 			m.required = append(m.required, p)
 		}
 	}

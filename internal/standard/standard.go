@@ -22,6 +22,7 @@ type Standard struct {
 	Paused bool
 
 	defaults, required v1alpha1.RepositoryRules
+	protections        []Protection      // the required ones
 	namespaces         *policy.Selection // nil for all
 	// auditMark changes with what is required.
 	auditMark mark
@@ -55,7 +56,11 @@ func compile(obj *v1alpha1.ForgejoRepositoryStandard) *Standard {
 	if obj.Spec.Match.Namespaces != nil {
 		s.namespaces = new(policy.Select(*obj.Spec.Match.Namespaces))
 	}
-	s.auditMark = markOf(obj.Name, digest.Of(s.required, s.leftOpen()))
+	open := s.leftOpen()
+	for i, rule := range s.required.BranchProtections {
+		s.protections = append(s.protections, Protection{obj.Name, rule, open[i]})
+	}
+	s.auditMark = markOf(obj.Name, digest.Of(s.required, open))
 	return s
 }
 

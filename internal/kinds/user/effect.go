@@ -78,7 +78,7 @@ func (o *object) checkPassword(ctx context.Context) error {
 		}
 		return nil
 	}
-	if !o.has.Active || o.has.ProhibitLogin || o.mustChangePassword() {
+	if !o.has.CanSignIn() || o.mustChangePassword() {
 		return nil
 	}
 	return remote.CheckSignIn(o.req.Instance(), o.req.Conditions().Ready(), o.has.Login, secrets.KeyPassword, func() error {
