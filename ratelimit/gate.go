@@ -203,13 +203,13 @@ func (g *gate) readyWaiters(now time.Time) (ready []*waiter, retry time.Duration
 		}
 		return missing <= 0
 	}
-	// Background requests leave half the burst, and one in-flight request, to urgent requests. The exception is a
+	// Background requests leave part of the burst, and one in-flight request, to urgent requests. The exception is a
 	// priority that has been skipped maxSkips times while urgent requests wait, which would use up that reserve anyway.
 	urgentWaiting := slices.ContainsFunc(g.waiters, func(w *waiter) bool { return w.priority >= Urgent })
 	for _, w := range g.waiters {
 		u, tokens, writeTokens, maxInFlight := useOf(w.priority), 1, 1, g.grant.InFlight
 		if u != urgentUse && (!urgentWaiting || g.skipped[w.priority] < maxSkips) {
-			tokens, writeTokens, maxInFlight = 1+g.all.Burst()/2, 1+g.writes.Burst()/2, max(maxInFlight-1, min(maxInFlight, 1))
+			tokens, writeTokens, maxInFlight = 1+g.reserve(g.all, backgroundUse), 1+g.reserve(g.writes, backgroundWriting), max(maxInFlight-1, min(maxInFlight, 1))
 		}
 		periodicTokens := 1
 		if w.rank > 0 && g.outranked < maxSkips {
@@ -231,6 +231,16 @@ func (g *gate) readyWaiters(now time.Time) (ready []*waiter, retry time.Duration
 		}
 	}
 	return ready, retry, blocked
+}
+
+// reserve returns how many of a bucket's tokens background requests leave to urgent ones. That is half, or
+// most of them during a backlog: work that goes at the sustained rate for a long time gains nothing from a burst.
+func (g *gate) reserve(bucket *rate.Limiter, background use) int {
+	burst := bucket.Burst()
+	if g.meters[background].want == unlimited {
+		return max(burst/2, burst*7/8-1)
+	}
+	return burst / 2
 }
 
 // choose returns the waiter to serve next. It prefers a priority that has been skipped too often, then

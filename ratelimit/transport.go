@@ -16,7 +16,7 @@ const (
 	Probe = 1
 	// Urgent, and anything above it, is work that somebody waits for. It is the default.
 	Urgent = 0
-	// Background, and anything below it, leaves half the burst to urgent work.
+	// Background, and anything below it, leaves at least half the burst to urgent work.
 	Background = -1
 	// Periodic, and anything below it, is also held to [Limit.PeriodicQPS].
 	Periodic = -2

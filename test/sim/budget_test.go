@@ -78,6 +78,24 @@ func TestResyncsUseTheirPartAndDelayNoEdit(t *testing.T) {
 	})
 }
 
+func TestBacklogOfRetriesLeavesEditsMostOfTheBurst(t *testing.T) {
+	fourIdle(t, func(w *world) {
+		w.floodAll(retries)
+		w.run(5 * time.Second)
+		if rate, _ := w.rates(time.Minute); rate < 49.5 {
+			w.t.Errorf("retries send %.1f a second", rate)
+		}
+		// A member's burst is 12 or 13.
+		begin := time.Now()
+		for range 9 {
+			w.procs[0].send(w.t.Context(), edits)
+		}
+		if waited := time.Since(begin) - 9*w.latency; waited != 0 {
+			w.t.Errorf("nine urgent requests waited %s", waited)
+		}
+	})
+}
+
 func TestWritesAndOpenRequestsAreCappedFleetWide(t *testing.T) {
 	fourIdle(t, func(w *world) {
 		writes := work{write: true}
