@@ -84,15 +84,26 @@ func (r *rechecker) takeNames() map[changedName]bool {
 	return names
 }
 
+// recheckSlice is how long rechecks go on before they pause for twice as long. A change that concerns
+// every object thus takes a third of a core, and leaves the rest to the edits.
+const recheckSlice = 2 * time.Millisecond
+
 // runRechecker rechecks dependants until ctx ends.
 func (f *Fleet) runRechecker(ctx context.Context) {
 	r := f.rechecker
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
+		var worked time.Duration
 		for d, place := r.dependants.Get(ctx); place.Class != queue.None; d, place = r.dependants.Get(ctx) {
+			began := time.Now()
 			d.shard.recheck(d.kind, d.key)
 			r.dependants.Done(place)
+			worked += time.Since(began)
+			if worked >= recheckSlice {
+				sleep(ctx, min(2*worked, 5*recheckSlice))
+				worked = 0
+			}
 		}
 	})
 	for {
