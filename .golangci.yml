@@ -49,7 +49,7 @@ linters:
         leaves:
           files:
             - "**/internal/{address,attached,brake,conditions,connection,diff,digest,forgejo,host,leasedata,listcache,marker,metrics}/**"
-            - "**/internal/{pattern,peer,placement,policy,preview,problem,reference,remote,resource,secrets,secretstore,standard,turns}/**"
+            - "**/internal/{paging,pattern,peer,placement,policy,preview,problem,reference,remote,resource,secrets,secretstore,standard,turns}/**"
             - "!$test"
           deny:
             - {pkg: github.com/forgefleet/forgefleet/internal/managed, desc: "a leaf does not import the engine"}

@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/paging"
 	"github.com/forgefleet/forgefleet/internal/policy"
 	"github.com/forgefleet/forgefleet/internal/reference"
 	"github.com/forgefleet/forgefleet/internal/resource"
-	"github.com/forgefleet/forgefleet/reconcile"
 )
 
 // Links are the repositories whose resources list a team in spec.teams, or to which a standard gives it.
@@ -43,11 +43,7 @@ func (r *Request) DeclaredLinks(ctx context.Context, teamNames ...string) (Links
 	if len(r.SharedWith) > 0 {
 		namespace = ""
 	}
-	for next := ""; ; {
-		var page v1alpha1.ForgejoRepositoryList
-		if err := r.engine.kube.List(ctx, &page, namespace, client.Limit(linksPage), client.Continue(next), reconcile.AllowMalformed); err != nil {
-			return links, fmt.Errorf("listing the repositories that may name the team: %w", err)
-		}
+	err := paging.Each(ctx, r.engine.kube, &v1alpha1.ForgejoRepositoryList{}, linksPage, func(page *v1alpha1.ForgejoRepositoryList) error {
 		for i := range page.Items {
 			switch repo := k.trusted(&page.Items[i]); {
 			case !r.onSameServer(repo) || !r.isListedBy(&page.Items[i], teamNames):
@@ -57,11 +53,12 @@ func (r *Request) DeclaredLinks(ctx context.Context, teamNames ...string) (Links
 				links.names[strings.ToLower(r.engine.view(k, repo).wantedName())] = true
 			}
 		}
-		if page.Continue == "" {
-			return links, nil
-		}
-		next = page.Continue
+		return nil
+	}, namespace)
+	if err != nil {
+		return links, fmt.Errorf("listing the repositories that may name the team: %w", err)
 	}
+	return links, nil
 }
 
 func (r *Request) isListedBy(repo *v1alpha1.ForgejoRepository, teamNames []string) bool {

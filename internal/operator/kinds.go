@@ -14,9 +14,9 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/conditions"
+	"github.com/forgefleet/forgefleet/internal/paging"
 	"github.com/forgefleet/forgefleet/internal/placement"
 	"github.com/forgefleet/forgefleet/internal/resource"
-	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/ring"
 )
 
@@ -49,18 +49,9 @@ func NewList(kind string) client.ObjectList {
 // Each visits the objects in a list, which it reads page by page. They are the visitor's to keep.
 // A malformed resource comes as a placeholder; see [reconcile.AllowMalformed].
 func Each(ctx context.Context, kube client.Reader, empty client.ObjectList, visit func(client.Object) error, opts ...client.ListOption) error {
-	for next := ""; ; {
-		page := empty.DeepCopyObject().(client.ObjectList)
-		if err := kube.List(ctx, page, append(slices.Clip(opts), client.Limit(500), client.Continue(next), reconcile.AllowMalformed)...); err != nil {
-			return err
-		}
-		if err := meta.EachListItem(page, func(item runtime.Object) error { return visit(item.(client.Object)) }); err != nil {
-			return err
-		}
-		if next = page.GetContinue(); next == "" {
-			return nil
-		}
-	}
+	return paging.Each(ctx, kube, empty, 500, func(page client.ObjectList) error {
+		return meta.EachListItem(page, func(item runtime.Object) error { return visit(item.(client.Object)) })
+	}, opts...)
 }
 
 // A Resource is one of any of the [Kinds], with the fields that they have in common.

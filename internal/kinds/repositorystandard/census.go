@@ -9,10 +9,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/go-logr/logr"
+
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/listcache"
+	"github.com/forgefleet/forgefleet/internal/paging"
 	"github.com/forgefleet/forgefleet/internal/standard"
-	"github.com/forgefleet/forgefleet/reconcile"
 )
 
 // A replica caches only its own shards, so a count gathers all repositories' resources. That is done once
@@ -74,9 +76,16 @@ func (s *step) takeCensus(ctx context.Context, lists listcache.Lists) error {
 			return nil
 		})
 	}
-	if s.EachShard == nil || take(s.EachShard) != nil {
+	counted := false
+	if s.EachShard != nil {
+		err := take(s.EachShard)
+		if counted = err == nil; !counted {
+			logr.FromContextOrDiscard(ctx).V(1).Info("Counting from the API server, because a replica could not be asked", "cause", err)
+		}
+	}
+	if !counted {
 		if err := take(s.eachPage); err != nil {
-			return err
+			return fmt.Errorf("listing the repositories' resources: %w", err)
 		}
 	}
 	if s.census != nil && !s.census.Standards.Same(s.standards) {
@@ -93,20 +102,13 @@ func (s *step) takeCensus(ctx context.Context, lists listcache.Lists) error {
 }
 
 func (s *step) eachPage(ctx context.Context, visit func([]*v1alpha1.ForgejoRepository) error) error {
-	for next := ""; ; {
-		var list v1alpha1.ForgejoRepositoryList
-		if err := s.Reporter.Kube.List(ctx, &list, client.Limit(censusPage), client.Continue(next), reconcile.AllowMalformed); err != nil {
-			return fmt.Errorf("listing the repositories' resources: %w", err)
-		}
+	return paging.Each(ctx, s.Reporter.Kube, &v1alpha1.ForgejoRepositoryList{}, censusPage, func(list *v1alpha1.ForgejoRepositoryList) error {
 		repos := make([]*v1alpha1.ForgejoRepository, len(list.Items))
 		for i := range repos {
 			repos[i] = &list.Items[i]
 		}
-		if err := visit(repos); err != nil || list.Continue == "" {
-			return err
-		}
-		next = list.Continue
-	}
+		return visit(repos)
+	})
 }
 
 func (s *step) labelsOf(namespace string) map[string]string {
