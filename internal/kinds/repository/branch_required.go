@@ -117,6 +117,7 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 		}
 		within, staysIdle := slices.IndexFunc(required, shares), rule.shadowedBy != nil && !slices.ContainsFunc(required, rule.isSameAs)
 		if staysIdle || within < 0 && !slices.ContainsFunc(left, shares) {
+			rule.isBehind = true
 			behind = append(behind, rule)
 			continue
 		}
@@ -203,7 +204,7 @@ func isNamed(name string) func(placedRule) bool {
 // renamed returns a standard's rule with another rule's settings.
 func (c *branchChanges) renamed(rule branchRule, name string, branches pattern.Branches) branchRule {
 	rule.BranchProtection = new(*rule.BranchProtection)
-	rule.RuleName, rule.path, rule.isOwn = v1alpha1.RefPattern(name), emptyRule(name).path, false
+	rule.RuleName, rule.path, rule.isOwn, rule.isBehind = v1alpha1.RefPattern(name), emptyRule(name).path, false, false
 	rule.predecessor = find(c.stored, func(s *storedRule) bool { return branches.Within([]pattern.Branches{s.branches}) })
 	return rule
 }
@@ -251,7 +252,9 @@ func (o *object) guarded(rule branchRule, name string, has forgejo.BranchRules) 
 	branches := o.branchesNamed(name)
 	after := o.effective.Guard(standard.Guarded{
 		Rule: *before, IsOwn: rule.isOwn, Approvals: ptr.Deref(has.RequiredApprovals, 0), Checks: has.StatusCheckContexts,
-		Within: func(required v1alpha1.RefPattern) bool { return mustMeet(branches, o.required[required]) },
+		Within: func(required v1alpha1.RefPattern) bool {
+			return branches.Within(o.required[required]) || !rule.isBehind && mustMeet(branches, o.required[required])
+		},
 		Beyond: func(required v1alpha1.RefPattern) bool { return !branches.Within(o.required[required]) },
 	})
 	anew := branchRulesOf(o.obj, o.owner, &[]v1alpha1.BranchProtection{after})[0]

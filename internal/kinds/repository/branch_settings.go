@@ -26,6 +26,8 @@ type branchRule struct {
 	isOwn bool
 	// predecessor, if set, governs the branches of a standard's rule so far. The rule starts from its settings.
 	predecessor *storedRule
+	// isBehind means that it comes after all required protections, and so governs none of their branches.
+	isBehind bool
 }
 
 func branchRulesOf(obj *v1alpha1.ForgejoRepository, owner *reference.Reference, list *[]v1alpha1.BranchProtection) (rules []branchRule) {

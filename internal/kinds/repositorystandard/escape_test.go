@@ -254,6 +254,23 @@ func TestRequiredProtectionWeakensNoBranch(t *testing.T) {
 	}
 }
 
+func TestRuleThatGovernsNoRequiredBranchIsLeftAlone(t *testing.T) {
+	onBothServers(t, func(w world) {
+		w.byHand("stray")
+		for _, rule := range []string{"'rel*'", "'*-stable', enable_push: true"} {
+			w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: "+rule)
+			time.Sleep(time.Second)
+		}
+		s := w.standard("guard", `match: {repositories: ["acme/*"]}, required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1}]}`+adopting)
+		w.expectCounts(s, "1 compliant")
+		w.expectGuarded("stray", "rel-1-stable", 1)
+		if rule := w.governor("stray", "x-stable"); !*rule.EnablePush || *rule.RequiredApprovals != 0 {
+			w.Errorf("the rule has become %s", diff.JSON(rule))
+		}
+		w.expectQuiet()
+	})
+}
+
 func TestIdleRuleOfAResourceWeakensNoBranch(t *testing.T) {
 	for _, idle := range []string{"rel-*", "rel-1*", "main", "~default"} {
 		t.Run(idle, func(t *testing.T) {
