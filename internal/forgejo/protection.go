@@ -40,7 +40,7 @@ type TagRules struct {
 // Neither list has pages.
 var (
 	listBranchProtections  = define[none, []BranchProtection](http.MethodGet, "/repos/{owner}/{repo}/branch_protections")
-	createBranchProtection = define[newBranchProtection, none](http.MethodPost, "/repos/{owner}/{repo}/branch_protections")
+	createBranchProtection = define[newBranchProtection, BranchProtection](http.MethodPost, "/repos/{owner}/{repo}/branch_protections")
 	editBranchProtection   = define[BranchRules, none](http.MethodPatch, "/repos/{owner}/{repo}/branch_protections/{name}")
 	deleteBranchProtection = define[none, none](http.MethodDelete, "/repos/{owner}/{repo}/branch_protections/{name}")
 	listTagProtections     = define[none, []TagProtection](http.MethodGet, "/repos/{owner}/{repo}/tag_protections")
@@ -65,12 +65,13 @@ func (c *Client) BranchProtections(ctx context.Context, owner, repo string) ([]B
 	return listBranchProtections.call(ctx, c, none{}, owner, repo)
 }
 
-// CreateBranchProtection adds a rule.
-func CreateBranchProtection(owner, repo string, rule BranchProtection) PlainWrite {
-	return createBranchProtection.write(Changes, named(owner, repo), newBranchProtection{rule.RuleName, rule.BranchRules}, owner, repo).around(func(ctx context.Context, c *Client, w PlainWrite) (none, error) {
+// CreateBranchProtection adds a rule. The server reads it back from its database for the reply.
+func CreateBranchProtection(owner, repo string, rule BranchProtection) Write[BranchProtection] {
+	create := createBranchProtection.write(Changes, named(owner, repo), newBranchProtection{rule.RuleName, rule.BranchRules}, owner, repo)
+	return create.around(func(ctx context.Context, c *Client, w Write[BranchProtection]) (BranchProtection, error) {
 		// It could be neither edited nor removed.
 		if err := checkSegment(rule.RuleName); err != nil {
-			return none{}, err
+			return BranchProtection{}, err
 		}
 		return w.send(ctx, c)
 	})

@@ -110,8 +110,13 @@ func (c *branchChanges) create(ctx context.Context, w *wantedRule, name string, 
 	}
 	has, stored := c.repo.has, &storedRule{name: name, branches: w.branches, settings: w.settings()}
 	change.Object, change.Fields = c.repo, slices.Concat(diff.Diff{diff.Gains(branchField, name)}, change.Fields)
-	if _, err := managed.Send(ctx, c.repo.req, change, forgejo.CreateBranchProtection(has.Owner.Login, has.Name, forgejo.BranchProtection{RuleName: name, BranchRules: stored.settings})); err != nil {
+	made, err := managed.Send(ctx, c.repo.req, change, forgejo.CreateBranchProtection(has.Owner.Login, has.Name, forgejo.BranchProtection{RuleName: name, BranchRules: stored.settings}))
+	if err != nil {
 		return nil, err
+	}
+	if read := &c.repo.read.branchRules; read.known && len(read.value)+len(c.stored) == 0 && len(c.wanted) == 1 && made.RuleName == name {
+		// A repository's only rule has no order to check, so the reply is all that reading back would show.
+		read.set(c.repo, []forgejo.BranchProtection{made})
 	}
 	stored.madeBy = time.Now()
 	at := len(c.stored)

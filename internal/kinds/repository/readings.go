@@ -39,6 +39,11 @@ func (r *reading[T]) get(ctx context.Context, o *object, read func(ctx context.C
 	return r.value, err
 }
 
+// set takes the reply to the latest write for a reading.
+func (r *reading[T]) set(o *object, value T) {
+	r.value, r.known, r.writes = value, true, o.req.Writes()
+}
+
 func (o *object) labels(ctx context.Context) ([]forgejo.Label, error) {
 	return o.read.labels.get(ctx, o, func(ctx context.Context, _, _ string) ([]forgejo.Label, error) {
 		return o.req.API().Labels(ctx, o.has.Scope())
