@@ -119,6 +119,9 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 	if hint != "" {
 		hint = " (" + hint + ")"
 	}
+	if slices.ContainsFunc(f.latest, func(item diff.Item) bool { return item.Differs && f.standards.HasSayIn(item.Field) }) {
+		hint += "; a standard has a say in it, and forgefleet status shows which"
+	}
 	return problem.Stalled(v1alpha1.ReasonNotApplied, "the server accepted the change but did not apply %s; choose a value that it can take, or leave the field out%s", f.latest, hint)
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 )
@@ -89,6 +90,24 @@ func (b Branches) Overlaps(other Branches) bool {
 		return strings.EqualFold(b.plain, other.plain)
 	}
 	return mayExist([]Branches{b, other}, nil)
+}
+
+// MayGovern reports whether the rule can match one of the wanted branches. A wanted name is one
+// branch, whereas a rule's plain name matches in any letter case: REL-1 can govern a branch of rel-*.
+func (b Branches) MayGovern(wanted Branches) bool {
+	if !b.IsPlain() || wanted.IsPlain() || b.budget == nil || !b.budget.take(b.plain, compileWork) {
+		return b.Overlaps(wanted)
+	}
+	anyCase := &syntax.Regexp{Op: syntax.OpConcat}
+	for _, letter := range b.plain {
+		cases := []rune{letter, letter}
+		for other := unicode.SimpleFold(letter); other != letter; other = unicode.SimpleFold(other) {
+			cases = append(cases, other, other)
+		}
+		slices.Sort(cases)
+		anyCase.Sub = append(anyCase.Sub, &syntax.Regexp{Op: syntax.OpCharClass, Rune: cases})
+	}
+	return mayExist([]Branches{{program: compile(anyCase), budget: b.budget}, wanted}, nil)
 }
 
 // Within reports whether each of the branches is surely among some of the others.

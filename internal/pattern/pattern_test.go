@@ -33,6 +33,18 @@ func TestOverlaps(t *testing.T) {
 	}
 }
 
+func TestMayGovern(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"REL-1 rel-*": true, "Main [a-z]*": true, "\u212a1 k?": true, "MAIN main": true, "*-stable rel-*": true,
+		"M* main": false, "REL-* rel-*": false, "DEV-1 rel-*": false,
+	} {
+		rule, wanted, _ := strings.Cut(pair, " ")
+		if got := read(t, onGitea, rule).MayGovern(read(t, onGitea, wanted)); got != want {
+			t.Errorf("%s: got %v", pair, got)
+		}
+	}
+}
+
 func TestWithin(t *testing.T) {
 	for names, want := range map[string]bool{
 		"main **": true, "Main main": true, "release/* release/**": true, "{a,b} a b": true, "** * */**": true, "v[1-2] v?": true,

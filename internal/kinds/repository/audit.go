@@ -10,6 +10,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
+	"github.com/forgefleet/forgefleet/internal/digest"
 	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/issuelabel"
 	"github.com/forgefleet/forgefleet/internal/pattern"
@@ -120,10 +121,15 @@ func (a *audit) checkBranches(ctx context.Context) error {
 func (a *audit) checkGovernors(ctx context.Context, required placedRule, stored []*storedRule) error {
 	var governed []pattern.Branches
 	for _, has := range stored {
-		if !has.branches.Overlaps(required.branches[0]) {
+		if !has.branches.MayGovern(required.branches[0]) {
 			continue
 		}
-		change, err := a.compareBranchSettings(ctx, a.allowListComparer(), emptyRule(string(required.requiredAs)), string(required.RuleName), has.settings)
+		// A rule that has only some of the branches is named, since the required one may be there and in order.
+		named := string(required.requiredAs)
+		if !required.branches[0].Within([]pattern.Branches{has.branches}) {
+			named = digest.Shorten(has.name)
+		}
+		change, err := a.compareBranchSettings(ctx, a.allowListComparer(), emptyRule(named), string(required.RuleName), has.settings)
 		if err != nil {
 			return err
 		}

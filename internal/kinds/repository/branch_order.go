@@ -23,8 +23,9 @@ func (c *branchChanges) checkShadowed(w *wantedRule, earlier []*wantedRule) {
 		taken = append(taken, other.branches)
 	}
 	if w.shadowed = w.branches.Within(taken); w.shadowed && w.rule.isOwn {
-		first := find(earlier, func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) })
-		c.note(errShadowed(w.rule.RuleName, cmp.Or(first, w).rule.RuleName))
+		overlaps := func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) }
+		own := find(earlier, func(other *wantedRule) bool { return other.rule.isOwn && overlaps(other) })
+		c.note(errShadowed(w.rule.RuleName, cmp.Or(own, find(earlier, overlaps), w).rule.RuleName))
 	}
 }
 
@@ -33,10 +34,11 @@ func errShadowed(rule, by v1alpha1.RefPattern) error {
 }
 
 // wouldOpenUp reports whether a rule that the spec leaves no branch would govern one all the same, and allow more.
-// A server without priorities puts every plain name first.
+// It may be further ahead on the server, and a server without priorities puts every plain name first.
 func (c *branchChanges) wouldOpenUp(w *wantedRule, earlier []*wantedRule) bool {
-	return w.shadowed && w.branches.IsPlain() && !c.hasPriorities() && slices.ContainsFunc(earlier, func(other *wantedRule) bool {
-		return other.branches.Overlaps(w.branches) && w.settings().Loosens(other.settings())
+	return w.shadowed && slices.ContainsFunc(earlier, func(other *wantedRule) bool {
+		isAhead := w.branches.IsPlain() && !c.hasPriorities() || w.rule.isOwn && c.position(w) < c.position(other)
+		return isAhead && other.branches.Overlaps(w.branches) && w.settings().Loosens(other.settings())
 	})
 }
 

@@ -72,7 +72,7 @@ type placedRule struct {
 // mustMeet reports whether a rule has to be as strict as a required one. One that shares only some
 // of its branches has, since no pattern stands for just those, and going behind could weaken them.
 func mustMeet(rule pattern.Branches, required []pattern.Branches) bool {
-	return rule.Within(required) || slices.ContainsFunc(required, func(r pattern.Branches) bool { return r.Overlaps(rule) && !r.Within([]pattern.Branches{rule}) })
+	return rule.Within(required) || slices.ContainsFunc(required, func(r pattern.Branches) bool { return rule.MayGovern(r) && !r.Within([]pattern.Branches{rule}) })
 }
 
 func (r placedRule) mustMeet(required placedRule) bool {
@@ -111,9 +111,10 @@ func (c *branchChanges) arrange(ctx context.Context) error {
 	left := slices.DeleteFunc(slices.Clone(all), func(rule placedRule) bool { return !o.effective.Leaves(rule.entry()) })
 	var ahead, behind []placedRule
 	for _, rule := range all {
-		// A rule that stands behind a wider one has none of the required branches, and must not get any.
+		// A rule that stands behind one with all the required branches has none of them, and must not get any.
 		shares := func(required placedRule) bool {
-			return rule.mustMeet(required) && (rule.isSameAs(required) || !slices.ContainsFunc(behind, required.isWithin))
+			isCovered := slices.ContainsFunc(behind, required.isWithin) || !rule.isWithin(required) && slices.ContainsFunc(ahead, required.isWithin)
+			return rule.mustMeet(required) && (rule.isSameAs(required) || !isCovered)
 		}
 		within, staysIdle := slices.IndexFunc(required, shares), rule.shadowedBy != nil && !slices.ContainsFunc(required, rule.isSameAs)
 		if staysIdle || within < 0 && !slices.ContainsFunc(left, shares) {
@@ -253,7 +254,8 @@ func (o *object) guarded(rule branchRule, name string, has forgejo.BranchRules) 
 	after := o.effective.Guard(standard.Guarded{
 		Rule: *before, IsOwn: rule.isOwn, Approvals: ptr.Deref(has.RequiredApprovals, 0), Checks: has.StatusCheckContexts,
 		Within: func(required v1alpha1.RefPattern) bool {
-			return branches.Within(o.required[required]) || !rule.isBehind && mustMeet(branches, o.required[required])
+			// A plain name is no safer for being behind: some servers put it first, and it may differ in letter case.
+			return branches.Within(o.required[required]) || (!rule.isBehind || branches.IsPlain()) && mustMeet(branches, o.required[required])
 		},
 		Beyond: func(required v1alpha1.RefPattern) bool { return !branches.Within(o.required[required]) },
 	})

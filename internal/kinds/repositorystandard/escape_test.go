@@ -254,21 +254,62 @@ func TestRequiredProtectionWeakensNoBranch(t *testing.T) {
 	}
 }
 
-func TestRuleThatGovernsNoRequiredBranchIsLeftAlone(t *testing.T) {
+func TestPlainRuleInAnotherLetterCaseIsNoEscape(t *testing.T) {
+	for _, rules := range []string{"{ruleName: REL-1, enablePush: true}", `{ruleName: "rel*"}, {ruleName: REL-1, enablePush: true}`} {
+		onBothServers(t, func(w world) {
+			w.declare("site", "branchProtections: ["+rules+"]")
+			w.byHand("stray")
+			w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: REL-1, enable_push: true")
+			const guard = `match: {repositories: ["acme/stray"]}, required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1}]}`
+			w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: 'rel-*', required_approvals: 1")
+			audit := w.standard("audit", guard+", undeclared: {policy: Observe, namespace: platform}")
+			w.expectCounts(audit, "1 violating")
+			if examples := audit.(*v1alpha1.ForgejoRepositoryStandard).Status.Examples; !strings.Contains(examples[0], "branchProtections[REL-1].enablePush") {
+				w.Errorf("the examples are %q", examples)
+			}
+			w.standard("guard", strings.Replace(guard, "stray", "*", 1)+adopting)
+			for _, repo := range []string{"site", "stray"} {
+				for _, rule := range w.rules(repo) {
+					if *rule.EnablePush {
+						w.Errorf("%s has %s", repo, diff.JSON(rule))
+					}
+				}
+			}
+			w.expectQuiet()
+		})
+	}
+}
+
+func TestIdleRuleThatAStandardHasPutFirstIsNotOpenedLater(t *testing.T) {
+	const spec = `branchProtections: [{ruleName: "**", requiredApprovals: %d}, {ruleName: main, enablePush: true}]`
 	onBothServers(t, func(w world) {
-		w.byHand("stray")
-		for _, rule := range []string{"'rel*'", "'*-stable', enable_push: true"} {
-			w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: "+rule)
-			time.Sleep(time.Second)
-		}
-		s := w.standard("guard", `match: {repositories: ["acme/*"]}, required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1}]}`+adopting)
-		w.expectCounts(s, "1 compliant")
-		w.expectGuarded("stray", "rel-1-stable", 1)
-		if rule := w.governor("stray", "x-stable"); !*rule.EnablePush || *rule.RequiredApprovals != 0 {
-			w.Errorf("the rule has become %s", diff.JSON(rule))
-		}
-		w.expectQuiet()
+		site := w.Add("Repository", "a/site", "organizationRef: {name: acme}, init: {}, "+fmt.Sprintf(spec, 2))
+		w.Settle()
+		w.Remove(w.standard("guard", `match: {repositories: ["acme/*"]}, mode: Enforce, required: {branchProtections: [{ruleName: "~default", requiredApprovals: 1}]}`))
+		w.Edit(site, fmt.Sprintf(spec, 3))
+		w.Expect(site, v1alpha1.ReasonInvalidSpec, "put it ahead of **")
+		w.expectGuarded("site", "main", 2)
+		w.expectGuarded("site", "dev", 3)
 	})
+}
+
+func TestRuleThatGovernsNoRequiredBranchIsLeftAlone(t *testing.T) {
+	for _, first := range []string{"'rel*'", "'rel-*'"} {
+		onBothServers(t, func(w world) {
+			w.byHand("stray")
+			for _, rule := range []string{first, "'*-stable', enable_push: true"} {
+				w.ByHand(http.MethodPost, "/repos/acme/stray/branch_protections", "rule_name: "+rule)
+				time.Sleep(time.Second)
+			}
+			s := w.standard("guard", `match: {repositories: ["acme/*"]}, required: {branchProtections: [{ruleName: "rel-*", requiredApprovals: 1}]}`+adopting)
+			w.expectCounts(s, "1 compliant")
+			w.expectGuarded("stray", "rel-1-stable", 1)
+			if rule := w.governor("stray", "x-stable"); !*rule.EnablePush || *rule.RequiredApprovals != 0 {
+				w.Errorf("the rule has become %s", diff.JSON(rule))
+			}
+			w.expectQuiet()
+		})
+	}
 }
 
 func TestIdleRuleOfAResourceWeakensNoBranch(t *testing.T) {
