@@ -22,11 +22,33 @@ func (c *branchChanges) checkShadowed(w *wantedRule, earlier []*wantedRule) {
 	for _, other := range earlier {
 		taken = append(taken, other.branches)
 	}
-	if w.shadowed = w.branches.Within(taken); w.shadowed && w.rule.isOwn {
-		overlaps := func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) }
-		own := find(earlier, func(other *wantedRule) bool { return other.rule.isOwn && overlaps(other) })
-		c.note(errShadowed(w.rule.RuleName, cmp.Or(own, find(earlier, overlaps), w).rule.RuleName))
+	w.shadowed = w.branches.Within(taken)
+	if !w.shadowed || !w.rule.isOwn {
+		return
 	}
+	overlaps := func(other *wantedRule) bool { return other.branches.Overlaps(w.branches) }
+	own := find(earlier, func(other *wantedRule) bool { return other.rule.isOwn && overlaps(other) })
+	first := cmp.Or(own, find(earlier, overlaps), w).rule.RuleName
+	governs := w.stored != nil && c.governs(w.stored)
+	// A new rule goes last, which must not leave the branches to a looser one.
+	w.staysBehind = w.stored != nil && (c.hasPriorities() || !w.branches.IsPlain()) && slices.ContainsFunc(earlier, func(other *wantedRule) bool {
+		return other.stored == nil && overlaps(other) && w.settings().Loosens(other.settings()) && (!governs || !other.settings().Loosens(w.settings()))
+	})
+	if governs && !w.staysBehind {
+		c.note(problem.Stalled(v1alpha1.ReasonInvalidSpec, "spec.%s: the rule %s cannot govern any branch in this order, and yet does on the server, where it stands first; put it ahead of %s, or remove it",
+			branchField, w.rule.RuleName, first))
+		return
+	}
+	c.note(errShadowed(w.rule.RuleName, first))
+}
+
+// governs reports whether the rules ahead of one on the server leave it any branch.
+func (c *branchChanges) governs(rule *storedRule) bool {
+	var taken []pattern.Branches
+	for _, other := range c.stored[:slices.Index(c.stored, rule)] {
+		taken = append(taken, other.branches)
+	}
+	return !rule.branches.Within(taken)
 }
 
 func errShadowed(rule, by v1alpha1.RefPattern) error {
@@ -45,7 +67,7 @@ func (c *branchChanges) wouldOpenUp(w *wantedRule, earlier []*wantedRule) bool {
 // competes reports whether the order of two rules decides which of them governs some branch.
 // A rule of the server's that is shadowed must stay so.
 func (w *wantedRule) competes(other *wantedRule) bool {
-	isIdle := func(w *wantedRule) bool { return w.shadowed && w.rule.isOwn }
+	isIdle := func(w *wantedRule) bool { return w.shadowed && w.rule.isOwn && !w.staysBehind }
 	return !isIdle(w) && !isIdle(other) && !w.invalid && !other.invalid && w.branches.Overlaps(other.branches)
 }
 

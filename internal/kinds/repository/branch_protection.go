@@ -55,6 +55,8 @@ type wantedRule struct {
 
 	// invalid means that the name cannot be read, and shadowed that earlier rules match all its branches.
 	invalid, shadowed bool
+	// staysBehind is set for a shadowed rule that an earlier one must get ahead of as it is created.
+	staysBehind bool
 	// failed means that the server's rule is not, or not where, it should be. held means that its edit waits for an earlier rule.
 	failed, held bool
 	// moved means that it has been given a priority ahead of all that have not.

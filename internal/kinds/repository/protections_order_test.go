@@ -105,7 +105,7 @@ func TestOrderThatDecidesNothingIsLeftAlone(t *testing.T) {
 
 func TestRuleThatCannotGovernIsReported(t *testing.T) {
 	onBothFlavours(t, "branchProtections: [{ruleName: main, requiredApprovals: 2}, {ruleName: '**'}]", func(g guarded) {
-		g.change("branchProtections: [{ruleName: '**'}, {ruleName: main, requiredApprovals: 2}]", v1alpha1.ReasonInvalidSpec, "main cannot govern", "ahead of **")
+		g.change("branchProtections: [{ruleName: '**'}, {ruleName: main, requiredApprovals: 2}]", v1alpha1.ReasonInvalidSpec, "main cannot govern", "yet does on the server", "ahead of **")
 		g.ExpectWrites()
 	})
 }
@@ -122,6 +122,19 @@ func TestFailingReorderLeavesNoPileOfStandIns(t *testing.T) {
 func TestRuleThatCannotGovernOpensNothing(t *testing.T) {
 	onBothFlavours(t, "branchProtections: [{ruleName: '**', requiredApprovals: 2}]", func(g guarded) {
 		g.change("branchProtections: [{ruleName: '**', requiredApprovals: 2}, {ruleName: main, enablePush: true}]", v1alpha1.ReasonInvalidSpec, "main cannot govern")
+		g.expectApprovals("main", 2)
+		g.staysQuiet(v1alpha1.ReasonInvalidSpec)
+	})
+}
+
+func TestNewRuleGetsAheadOfALooserOneThatCannotGovern(t *testing.T) {
+	const spec = "branchProtections: [{ruleName: '%s', requiredApprovals: 2}, {ruleName: 'm*', enablePush: true}]"
+	onBothFlavours(t, "", func(g guarded) {
+		g.change(fmt.Sprintf(spec, "**"), v1alpha1.ReasonInvalidSpec)
+		g.change(fmt.Sprintf(spec, "*"), v1alpha1.ReasonInvalidSpec)
+		g.expectApprovals("main", 2)
+		g.ByHand(http.MethodDelete, "/repos/acme/site/branch_protections/*", "")
+		g.resync(v1alpha1.ReasonInvalidSpec)
 		g.expectApprovals("main", 2)
 		g.staysQuiet(v1alpha1.ReasonInvalidSpec)
 	})
