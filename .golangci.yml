@@ -26,7 +26,7 @@ linters:
       rules:
         # Other operators can use these packages, so they know nothing of Forgejo.
         reusable:
-          files: ["**/ring/**", "**/shard/**", "**/ratelimit/**", "**/reconcile/**"]
+          files: ["**/ring/**", "**/shard/**", "**/ratelimit/**", "**/reconcile/**", "!**/example_test.go"]
           deny:
             - {pkg: github.com/forgefleet/forgefleet/api, desc: "the reusable packages do not know the API"}
             - {pkg: github.com/forgefleet/forgefleet/internal, desc: "the reusable packages use nothing internal"}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -56,10 +57,12 @@ type attempt struct {
 	unhurried atomic.Bool
 
 	// Only the attempt's own goroutine changes these fields, and it holds the shard's lock to do so.
-	class   queue.Class
-	check   Check // zero unless the class is Resync
-	period  time.Duration
-	version string // the resourceVersion of the object that the reconciler is given
+	class  queue.Class
+	check  Check // zero unless the class is Resync
+	period time.Duration
+	// requested is what it has taken of the entry's, and gives back if it is interrupted.
+	requested queue.Class
+	version   string // the resourceVersion of the object that the reconciler is given
 }
 
 type attemptKey struct{}
@@ -135,7 +138,7 @@ func (j job) begin(place queue.Place) (context.Context, *attempt, client.Object)
 	}
 	obj, now := t.lookup(e.objectID), time.Now()
 	work, workAt := e.nextWork(obj, now)
-	if rightPlace, at := j.placeBeside(work, workAt, now); at.After(now) || obj == nil && !e.awaitingCache || rightPlace != place {
+	if rightPlace, at := j.placeBeside(work, workAt, now); at.After(now) || e.isOver(obj) || rightPlace != place {
 		e.schedule()
 		return nil, nil, nil
 	}
@@ -155,7 +158,7 @@ func (j job) begin(place queue.Place) (context.Context, *attempt, client.Object)
 		a.check, a.period, a.catchingUp = c.Check, c.stretched, c.dueAt.Before(t.began)
 	}
 	a.unhurried.Store(e.bulk && a.class == queue.Retry)
-	e.editSince = time.Time{}
+	a.requested, e.requested, e.editSince = e.requested, queue.None, time.Time{}
 	if obj != nil {
 		a.version = obj.GetResourceVersion()
 	}
@@ -192,16 +195,23 @@ func (a *attempt) run(ctx context.Context, cached client.Object) (result ctrl.Re
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the reconciler panicked: %v\n%s", p, debug.Stack())
 		}
-		e.term.mu.Lock()
-		defer e.term.mu.Unlock()
-		if older(a.version, obj.GetResourceVersion()) {
-			if e.confirmedVersion != "" && e.term.firstOwnVersion[e.kind] == "" {
-				e.term.firstOwnVersion[e.kind] = obj.GetResourceVersion()
-			}
-			e.confirmedVersion = obj.GetResourceVersion()
-		}
+		a.noteWritten(obj.GetResourceVersion())
 	}()
 	return e.kind.reconcile(e.term.fleet.withPriority(ratelimit.WithTenant(ctx, e.key.Namespace), a.class, a.check.Part), obj)
+}
+
+// noteWritten takes a version that the reconciler has of the object. The next attempt waits for the cache to have it.
+func (a *attempt) noteWritten(version string) {
+	e := a.entry
+	e.term.mu.Lock()
+	defer e.term.mu.Unlock()
+	if !older(a.version, version) || older(version, e.confirmedVersion) {
+		return
+	}
+	if e.confirmedVersion != "" && e.term.firstOwnVersion[e.kind] == "" {
+		e.term.firstOwnVersion[e.kind] = version
+	}
+	e.confirmedVersion = version
 }
 
 // withPriority gives requests that of this work.
@@ -227,7 +237,8 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 	if e.confirmedVersion == "" && older(t.firstOwnVersion[e.kind], a.version) {
 		e.confirmedVersion = a.version
 	}
-	outdated, unconfirmed := e.outdated(obj), e.confirmedVersion == ""
+	// A plain reconciler reads from the cache anyway, and is written for one that lags.
+	outdated, unconfirmed := e.outdated(obj), e.confirmedVersion == "" && e.kind.plain == nil
 	t.mu.Unlock()
 
 	var err error
@@ -238,7 +249,9 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 		return obj, nil
 	case outdated || malformed(obj) != nil || unconfirmed && a.class != queue.Resync:
 		obj, err = a.read(ctx)
-		if err != nil {
+		if apierrors.IsNotFound(err) && e.kind.plain != nil {
+			return a.gone(), nil
+		} else if err != nil {
 			return nil, err
 		}
 	default:
@@ -252,7 +265,7 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 			return nil, err
 		}
 	}
-	inShard = inShard && e.kind.selects(obj)
+	inShard = inShard && e.kind.selects(obj) && e.kind.labelFor(obj) != ""
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -261,7 +274,7 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 	if !inShard {
 		// Either a wrong label put the object in this shard, and the holder of its true slot
 		// takes over, or the kind's Selector no longer matches it.
-		e.retryAt = time.Time{}
+		e.retryAt, a.requested = time.Time{}, queue.None
 		e.endChecks("", time.Time{})
 		return nil, errNothingToDo
 	}
@@ -277,6 +290,15 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 	}
 	e.attemptedVersion = a.version
 	return obj, nil
+}
+
+// gone returns what stands for an object that the API server no longer has.
+func (a *attempt) gone() client.Object {
+	e := a.entry
+	e.term.mu.Lock()
+	defer e.term.mu.Unlock()
+	a.version, e.awaitingCache = "", false
+	return e.kind.emptyWithKey(e.key)
 }
 
 func (a *attempt) read(ctx context.Context) (client.Object, error) {

@@ -20,16 +20,20 @@ type Cache[T client.Object] struct {
 
 // Get returns the object with this key. Unless the kind is shared, it must be in a shard that this replica has loaded.
 func (c *Cache[T]) Get(key types.NamespacedName) (T, bool) {
-	if c.kind.shared != nil {
-		return usable[T](c.kind.shared.get(key))
+	return usable[T](c.fleet.cached(c.kind, key))
+}
+
+// cached returns nil if no cache that others read has the object.
+func (f *Fleet) cached(k *kind, key types.NamespacedName) (newest client.Object) {
+	if k.shared != nil {
+		return k.shared.get(key)
 	}
-	var newest client.Object
-	c.fleet.eachShardOf(c.kind, key, func(s *loadedShard) {
-		if obj := s.caches[c.kind].get(key); obj != nil && (newest == nil || older(newest.GetResourceVersion(), obj.GetResourceVersion())) {
+	f.eachShardOf(k, key, func(s *loadedShard) {
+		if obj := s.caches[k].get(key); obj != nil && (newest == nil || older(newest.GetResourceVersion(), obj.GetResourceVersion())) {
 			newest = obj
 		}
 	})
-	return usable[T](newest)
+	return newest
 }
 
 // Find returns the objects that provide this name, in no particular order.

@@ -63,9 +63,9 @@ func (e *entry) planChecks(obj client.Object, now time.Time) {
 	if !e.outdated(obj) || e.checks == nil {
 		t.countInGroups(e, -1)
 		// Labelling sends no request to a server, so it uses the default lane and does not wait behind a slow server.
-		e.lane = ""
+		e.lane = e.kind.ownLane
 		if obj != nil && !e.kind.needsLabelling(obj) {
-			e.lane = e.kind.lane(obj)
+			e.lane = cmp.Or(e.kind.lane(obj), e.lane)
 		}
 		e.setChecks(e.kind.checksOf(obj), now)
 		t.countInGroups(e, 1)

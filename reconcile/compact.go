@@ -3,7 +3,6 @@ package reconcile
 import (
 	"reflect"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/forgefleet/forgefleet/ring"
@@ -13,22 +12,26 @@ import (
 // the next object share the fields that are equal in both. That is safe because nobody may modify a cached object.
 type compactor map[string]client.Object
 
-// compact drops an object's managed fields and shares its equal fields. Of an object that
-// is only metadata, it keeps only what labelling needs.
-func (c compactor) compact(item client.Object) {
-	switch obj := item.(type) {
-	case *metav1.PartialObjectMetadata:
-		obj.Labels, obj.Annotations, obj.OwnerReferences, obj.ManagedFields = nil, nil, nil, nil
-	default:
-		obj.SetManagedFields(nil)
-		slot := obj.GetLabels()[SlotLabel]
-		if last := c[slot]; last != nil && last != obj {
-			shareFields(reflect.ValueOf(obj).Elem(), reflect.ValueOf(last).Elem())
-		} else if len(c) > ring.Slots {
-			clear(c) // Users can put any value in the label, so the map could grow without limit.
-		}
-		c[slot] = obj
+// compact drops an object's managed fields and shares its equal fields.
+func (c compactor) compact(obj client.Object) {
+	obj.SetManagedFields(nil)
+	slot := obj.GetLabels()[SlotLabel]
+	if last := c[slot]; last != nil && last != obj {
+		shareFields(reflect.ValueOf(obj).Elem(), reflect.ValueOf(last).Elem())
+	} else if len(c) > ring.Slots {
+		clear(c) // Users can put any value in the label, so the map could grow without limit.
 	}
+	c[slot] = obj
+}
+
+// trimMetadata keeps only what labelling needs of an object that is only metadata, and of a child what a list selects by.
+func (k *kind) trimMetadata(obj client.Object) client.Object {
+	obj.SetAnnotations(nil)
+	if !k.isChild() {
+		obj.SetLabels(nil)
+		obj.SetOwnerReferences(nil)
+	}
+	return obj
 }
 
 // shareFields points the fields of one struct at the equal fields of another. It follows no

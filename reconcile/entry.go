@@ -33,6 +33,9 @@ type entry struct {
 	// at that version, the attempt changed nothing, and the entry backs off as it does after a failure.
 	attemptedVersion string
 
+	// requested is the work that events have asked of a plain kind's object, and that no attempt has taken yet.
+	requested queue.Class
+
 	failures int
 	retryAt  time.Time
 	// editSince is when the waiting edit was first seen, or zero if no edit is waiting.
@@ -75,6 +78,9 @@ func (s *loadedShard) changed(k *kind, key types.NamespacedName, inMainCache boo
 // does not wait out its back-off.
 func (s *loadedShard) recheck(k *kind, key types.NamespacedName) {
 	s.update(objectID{k, key}, func(e *entry) { e.attemptedVersion = "" })
+	if k.plain != nil {
+		s.wake(objectID{k, key})
+	}
 }
 
 func (s *loadedShard) update(id objectID, change func(*entry)) {
@@ -87,6 +93,7 @@ func (s *loadedShard) update(id objectID, change func(*entry)) {
 	if e == nil {
 		e = &entry{objectID: id, term: s.term}
 		s.term.entries[id] = e
+		s.term.entriesOf[id.kind]++
 	}
 	change(e)
 	e.schedule()
@@ -106,10 +113,11 @@ func (e *entry) schedule() {
 		if e.attempt.class != queue.Edit {
 			e.attempt.interrupt(errObjectChanged)
 		}
-	case obj == nil && !e.awaitingCache:
+	case e.isOver(obj):
 		e.dequeue()
 		t.countInGroups(e, -1)
 		delete(t.entries, e.objectID)
+		t.entriesOf[e.kind]--
 	default:
 		now := time.Now()
 		class, at := e.nextWork(obj, now)
@@ -129,6 +137,19 @@ func (e *entry) schedule() {
 	}
 }
 
+// isOver reports whether the entry will have no more work. A child has none once it is in its owner's shard. The object may be nil.
+func (e *entry) isOver(obj client.Object) bool {
+	switch {
+	case e.awaitingCache || e.requested != queue.None:
+		return false
+	case obj == nil:
+		// A plain reconciler is retried for an object that is gone too.
+		return e.kind.plain == nil || e.retryAt.IsZero()
+	default:
+		return e.kind.isChild() && !e.kind.needsLabelling(obj)
+	}
+}
+
 func (e *entry) dequeue() {
 	for check := noCheck; check < len(e.checks); check++ {
 		e.term.fleet.queue.Remove(job{e, check})
@@ -140,16 +161,18 @@ func (e *entry) nextWork(obj client.Object, now time.Time) (queue.Class, time.Ti
 	e.planChecks(obj, now)
 	due := e.due(obj)
 	e.bulk = due == queue.Retry && e.kind.bulk(obj)
-	if due != queue.None {
-		if obj.GetResourceVersion() != e.attemptedVersion {
-			if pause := e.run.pauseUntil(); due == queue.Retry && pause.After(now) {
-				return due, pause
-			}
-			return due, now
+	fresh := e.requestedFor(obj)
+	if due != queue.None && obj.GetResourceVersion() != e.attemptedVersion {
+		fresh = max(fresh, due)
+	}
+	if fresh != queue.None {
+		if pause := e.run.pauseUntil(); fresh == queue.Retry && pause.After(now) {
+			return fresh, pause
 		}
-		if e.retryAt.IsZero() {
-			e.backOff(now)
-		}
+		return fresh, now
+	}
+	if due != queue.None && e.retryAt.IsZero() {
+		e.backOff(now)
 	}
 	retryAt := e.retryAt
 	if wakeAt := e.kind.wakeAt(obj); e.failures == 0 && !e.outdated(obj) && wakeAt.After(e.attemptedAt) && (retryAt.IsZero() || wakeAt.Before(retryAt)) {

@@ -12,11 +12,12 @@ import (
 	"github.com/forgefleet/forgefleet/ring"
 )
 
-// A feed fills the caches that a replica's shards have of one kind. The API server looks at every object
+// A feed fills the caches that a replica's shards have of one kind in one namespace, or in all. The API server looks at every object
 // for a list, and at every change for a watch, however few it selects. So the shards that are added
 // together share one list, and all share one watch, which starts again from where it was when they change.
 type feed struct {
-	kind *kind
+	kind      *kind
+	namespace string
 	// unlistedChanged and listedChanged each hold a value while their goroutine has not seen a change.
 	unlistedChanged, listedChanged chan struct{}
 
@@ -27,16 +28,18 @@ type feed struct {
 	abandon context.CancelFunc
 }
 
-// A shardCache has one shard's objects of one kind.
+// A shardCache is what one feed fills of a shard's objects.
 type shardCache struct {
-	*store
+	section
+	// label is the key of the label that has the slot.
+	label string
 	slots ring.Shard
 	// version is the resourceVersion up to which it has every change. The goroutine that fills the cache owns it.
 	version string
 }
 
-func newFeed(k *kind) *feed {
-	return &feed{kind: k, unlistedChanged: make(chan struct{}, 1), listedChanged: make(chan struct{}, 1)}
+func newFeed(k *kind, namespace string) *feed {
+	return &feed{kind: k, namespace: namespace, unlistedChanged: make(chan struct{}, 1), listedChanged: make(chan struct{}, 1)}
 }
 
 func signal(wake chan struct{}) {
@@ -46,12 +49,14 @@ func signal(wake chan struct{}) {
 	}
 }
 
-// add has the cache filled, and kept up to date until it is removed.
-func (fd *feed) add(c *shardCache) {
+// add has the store filled with the shard's objects, and kept up to date until the result is removed.
+func (fd *feed) add(into *store, slots ring.Shard) *shardCache {
+	c := &shardCache{section: section{into, fd.namespace}, label: fd.kind.slotLabel, slots: slots}
 	fd.mu.Lock()
 	defer fd.mu.Unlock()
 	fd.unlisted = append(fd.unlisted, c)
 	signal(fd.unlistedChanged)
+	return c
 }
 
 func (fd *feed) remove(c *shardCache) {
@@ -162,7 +167,7 @@ func (fd *feed) source(caches []*shardCache) listSource {
 	for i, c := range caches {
 		shards[i] = c.slots
 	}
-	return fd.kind.listSource(fd.kind.inSlots("in", shards...), fd.kind.trim)
+	return fd.kind.listSource(fd.namespace, fd.kind.inSlots("in", shards...), fd.kind.trim)
 }
 
 // runWatch keeps the listed caches up to date until ctx ends.

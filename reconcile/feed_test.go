@@ -155,8 +155,8 @@ func withFeed(t *testing.T, test func(*testing.T, *journal, *kind)) {
 			running.Wait()
 			time.Sleep(time.Minute) // Timers outlive the watches.
 		})
-		running.Go(func() { cache.kind.feed.runLists(t.Context(), 0) })
-		running.Go(func() { cache.kind.feed.runWatch(t.Context()) })
+		running.Go(func() { cache.kind.feeds[0].runLists(t.Context(), 0) })
+		running.Go(func() { cache.kind.feeds[0].runWatch(t.Context()) })
 		test(t, j, cache.kind)
 	})
 }
@@ -166,12 +166,11 @@ func TestShardsShareOneListAndOneWatch(t *testing.T) {
 		var caches []*shardCache
 		for slot := range ring.Slots {
 			j.set(fmt.Sprint("o", slot), slot)
-			caches = append(caches, k.newShardCache(ring.Shard{First: slot, Last: slot}, func(types.NamespacedName, client.Object, client.Object) {}))
-			k.feed.add(caches[slot])
+			caches = append(caches, k.feeds[0].add(k.newShardStore(func(types.NamespacedName, client.Object, client.Object) {}), ring.Shard{First: slot, Last: slot}))
 		}
 		advance(time.Second)
 		for _, c := range caches[:100] {
-			k.feed.remove(c)
+			k.feeds[0].remove(c)
 		}
 		advance(time.Second)
 		j.locked(func() {
@@ -192,15 +191,15 @@ func TestCachesMissNothingAndNeverGoBack(t *testing.T) {
 				switch step := random.IntN(20); {
 				case step < 3:
 					first := random.IntN(8)
-					caches = append(caches, k.newShardCache(ring.Shard{First: first, Last: first + random.IntN(3)}, func(key types.NamespacedName, was, is client.Object) {
+					into := k.newShardStore(func(key types.NamespacedName, was, is client.Object) {
 						if was != nil && is != nil && !older(was.GetResourceVersion(), is.GetResourceVersion()) {
 							t.Errorf("seed %d: %s went from version %s to %s", seed, key, was.GetResourceVersion(), is.GetResourceVersion())
 						}
-					}))
-					k.feed.add(caches[len(caches)-1])
+					})
+					caches = append(caches, k.feeds[0].add(into, ring.Shard{First: first, Last: first + random.IntN(3)}))
 				case step < 5 && len(caches) > 0:
 					i := random.IntN(len(caches))
-					k.feed.remove(caches[i])
+					k.feeds[0].remove(caches[i])
 					caches = slices.Delete(caches, i, i+1)
 				case step == 5 && seed%2 == 0:
 					j.locked(func() { j.compacted = len(j.states) })
@@ -216,7 +215,7 @@ func TestCachesMissNothingAndNeverGoBack(t *testing.T) {
 					got[obj.GetName()] = obj.GetResourceVersion()
 				}
 				for name, obj := range j.at(len(j.states), labels.Everything()) {
-					if c.slots.Contains(labelledSlot(obj)) {
+					if c.slots.Contains(labelledSlot(obj, SlotLabel)) {
 						want[name] = obj.ResourceVersion
 					}
 				}

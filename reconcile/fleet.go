@@ -29,12 +29,14 @@ type Fleet struct {
 	config           *rest.Config
 	watchClient      *http.Client
 	client           client.Client
+	cachedClient     *cachedClient
 	member           *member.Member
 	coordinator      *shard.Coordinator
 	ledger           *ratelimit.Ledger
 	queue            *queue.Queue[job]
 	rechecker        *rechecker
 	metrics          *metrics
+	registry         prometheus.Registerer // nil unless a manager serves the metrics
 	usage            usage
 	prober           prober
 	endedTerms       endedTerms
@@ -54,14 +56,11 @@ type Fleet struct {
 	shards map[ring.Shard]*loadedShard
 }
 
-// New returns a fleet with no kinds. Add them with [Register], then call [Fleet.Run].
+// New returns a fleet with no kinds. Add them with [Register] or [For], then call [Fleet.Run].
 func New(config *rest.Config, opts Options) (*Fleet, error) {
 	opts = opts.withDefaults()
-	switch {
-	case opts.Scheme == nil || opts.Namespace == "":
-		return nil, errors.New("a fleet needs a Scheme and a Namespace")
-	case opts.Workers < 0 || opts.ResyncPeriod < 0:
-		return nil, errors.New("a fleet's Workers and ResyncPeriod cannot be negative")
+	if err := opts.validate(); err != nil {
+		return nil, err
 	}
 	f := &Fleet{opts: opts, config: config, queue: queue.New[job](opts.Workers), rechecker: newRechecker(), shards: map[ring.Shard]*loadedShard{}}
 	f.metrics, f.endedTerms.byShard = newMetrics(f), map[string]progress{}
@@ -80,6 +79,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a Kubernetes client: %w", err)
 	}
+	f.cachedClient = &cachedClient{Client: f.client, fleet: f}
 
 	leases, err := leaseClient(config, opts.Namespace)
 	if err != nil {
@@ -171,9 +171,9 @@ func (f *Fleet) Run(ctx context.Context) error {
 	// The longer that took, the further apart replicas join that started together, and the more a list of the wrong shards wastes.
 	settle := min(time.Since(began)*3/2, 2*time.Second)
 	for _, k := range f.kinds {
-		if k.sharded() {
-			wg.Go(func() { k.feed.runLists(workCtx, settle) })
-			wg.Go(func() { k.feed.runWatch(workCtx) })
+		for _, fd := range k.feeds {
+			wg.Go(func() { fd.runLists(workCtx, settle) })
+			wg.Go(func() { fd.runWatch(workCtx) })
 		}
 	}
 	for _, run := range []func(context.Context){f.member.Run, f.coordinator.Run, f.ledger.Run, f.dispatch, f.runRechecker, f.runRescheduler, f.runProber} {

@@ -22,45 +22,74 @@ import (
 const (
 	indexNeeds    = "needs"
 	indexProvides = "provides"
+	// Only child kinds have entries in these two.
+	indexOwner     = "owner"
+	indexNamespace = "namespace"
 )
 
-// An informer is a cache that has a watch of its own.
+// An informer is a cache that has watches of its own, one for each namespace.
 type informer struct {
 	*store
-	reflector *cache.Reflector
+	reflectors []*cache.Reflector
 }
 
 // reconnect is an informer's back-off after a failed list or watch. client-go's default grows to a
 // minute, and edits would go unseen for that long after an outage of the API server had ended.
 var reconnect = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 5, Cap: 3 * time.Second}
 
-// newFleetInformer returns an informer that indexes objects by the names that they need and provide.
-func (k *kind) newFleetInformer(source cache.ListerWatcher, empty runtime.Object, changed changeFunc) *informer {
-	return newInformer(source, empty, map[string]func(client.Object) []string{indexNeeds: k.needs, indexProvides: k.provides}, k.trim, changed)
+type indexFuncs = map[string]func(client.Object) []string
+
+// newFleetInformer returns an informer of whole objects, which it indexes by the names that they need and provide.
+func (k *kind) newFleetInformer(labelSelector string, changed changeFunc) *informer {
+	source := func(namespace string) cache.ListerWatcher { return k.source(namespace, labelSelector) }
+	return newInformer(k.namespaces, source, k.empty, indexFuncs{indexNeeds: k.needs, indexProvides: k.provides}, k.trim, changed)
 }
 
 // newSummaryInformer returns an informer that indexes summaries by the names that they provide.
 func (k *kind) newSummaryInformer(changed changeFunc) *informer {
-	source := k.listSource(k.selector.String(), k.summarize)
-	return newInformer(source, k.empty, map[string]func(client.Object) []string{indexProvides: k.provides}, k.summarize, changed)
+	source := func(namespace string) cache.ListerWatcher {
+		return k.listSource(namespace, k.selector.String(), k.summarize)
+	}
+	return newInformer(k.namespaces, source, k.empty, indexFuncs{indexProvides: k.provides}, k.summarize, changed)
 }
 
-// newShardCache returns an empty one. It indexes objects by the names that they need, but only counts the names that they provide.
-func (k *kind) newShardCache(slots ring.Shard, changed changeFunc) *shardCache {
-	c := &shardCache{slots: slots}
-	c.store = newStore(map[string]func(client.Object) []string{indexNeeds: k.needs}, k.trim, func(key types.NamespacedName, was, is client.Object) {
-		c.recount(k.provides(was), k.provides(is))
+// newMetadataInformer returns an informer that has only the objects' metadata.
+func (k *kind) newMetadataInformer(api metadata.Interface, labelSelector string, changed changeFunc) *informer {
+	source := func(namespace string) cache.ListerWatcher {
+		resource := api.Resource(k.mapping.Resource).Namespace(namespace)
+		return &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+				opts.LabelSelector = labelSelector
+				return resource.List(ctx, opts)
+			},
+			WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+				opts.LabelSelector = labelSelector
+				return resource.Watch(ctx, opts)
+			},
+		}
+	}
+	return newInformer(k.namespaces, source, &metav1.PartialObjectMetadata{}, indexFuncs{indexNamespace: k.namespaceOfChild}, k.trimMetadata, changed)
+}
+
+// newShardStore returns an empty one. It indexes objects by the names that they need, but only counts the names that they provide.
+func (k *kind) newShardStore(changed changeFunc) (s *store) {
+	s = newStore(k.namespaces, indexFuncs{indexNeeds: k.needs, indexOwner: k.ownerNames}, k.trim, func(key types.NamespacedName, was, is client.Object) {
+		s.recount(k.provides(was), k.provides(is))
 		changed(key, was, is)
 	})
-	return c
+	return s
 }
 
-func newInformer(source cache.ListerWatcher, empty runtime.Object, indexes map[string]func(client.Object) []string, reduce reduceFunc, changed changeFunc) *informer {
-	s := newStore(indexes, reduce, changed)
-	return &informer{s, cache.NewReflectorWithOptions(source, empty, s, cache.ReflectorOptions{Backoff: new(reconnect)})}
+func newInformer(namespaces []string, source func(namespace string) cache.ListerWatcher, empty runtime.Object, indexes indexFuncs, reduce reduceFunc, changed changeFunc) *informer {
+	i := &informer{store: newStore(namespaces, indexes, reduce, changed)}
+	for _, namespace := range namespaces {
+		into := section{i.store, namespace}
+		i.reflectors = append(i.reflectors, cache.NewReflectorWithOptions(source(namespace), empty, into, cache.ReflectorOptions{Backoff: new(reconnect)}))
+	}
+	return i
 }
 
-// connect gives the kind its clients, and the informers that every replica runs.
+// connect gives the kind its clients, and the informers that every replica runs. It may be called again to make the kind shared.
 func (f *Fleet) connect(k *kind, shared bool) (err error) {
 	config, version := rest.CopyConfig(f.config), k.mapping.GroupVersionKind.GroupVersion()
 	config.GroupVersion, config.APIPath, config.ContentType = &version, "/apis", runtime.ContentTypeJSON
@@ -79,16 +108,21 @@ func (f *Fleet) connect(k *kind, shared bool) (err error) {
 		if k.onChange != nil {
 			k.onChange()
 		}
+		if k.plain != nil {
+			f.eachShardOf(k, key, func(s *loadedShard) { s.requestAfterChange(k, was, is) })
+			f.wakeOwners(k, was, is)
+		}
 		// The holder learns of a panic in Summary only here.
 		if !k.sharded() || k.hasPanicked.Load() {
 			changed(key, was, is)
 		}
 		f.rechecker.noteChange(nil, k, was, is)
 	}
+	k.feeds = nil
 	if k.summarize != nil {
 		k.shared = k.newSummaryInformer(sharedChanged)
 	} else if shared {
-		k.shared = k.newFleetInformer(k.source(k.selector.String()), k.empty, sharedChanged)
+		k.shared = k.newFleetInformer(k.selector.String(), sharedChanged)
 	}
 	if k.reconcile == nil {
 		return nil
@@ -97,12 +131,14 @@ func (f *Fleet) connect(k *kind, shared bool) (err error) {
 		return nil
 	}
 
-	k.feed = newFeed(k)
+	for _, namespace := range k.namespaces {
+		k.feeds = append(k.feeds, newFeed(k, namespace))
+	}
 	// "notin" also matches objects that have no such label at all.
 	unlabelled := k.inSlots("notin", ring.Shard{Last: ring.Slots - 1})
 	if k.key != nil {
 		// Kind.Key needs the whole object to give its slot, so a watch of the metadata is not enough.
-		k.fleetWide = k.newFleetInformer(k.source(unlabelled), k.empty, changed)
+		k.fleetWide = k.newFleetInformer(unlabelled, changed)
 		return nil
 	}
 
@@ -110,22 +146,12 @@ func (f *Fleet) connect(k *kind, shared bool) (err error) {
 	if err != nil {
 		return err
 	}
-	resource := metadataClient.Resource(k.mapping.Resource)
-	k.fleetWide = k.newFleetInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
-			opts.LabelSelector = unlabelled
-			return resource.List(ctx, opts)
-		},
-		WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
-			opts.LabelSelector = unlabelled
-			return resource.Watch(ctx, opts)
-		},
-	}, &metav1.PartialObjectMetadata{}, changed)
+	k.fleetWide = k.newMetadataInformer(metadataClient, unlabelled, changed)
 	return nil
 }
 
-func (k *kind) source(labelSelector string) *cache.ListWatch {
-	return cache.NewFilteredListWatchFromClient(k.rest, k.mapping.Resource.Resource, metav1.NamespaceAll,
+func (k *kind) source(namespace, labelSelector string) *cache.ListWatch {
+	return cache.NewFilteredListWatchFromClient(k.rest, k.mapping.Resource.Resource, namespace,
 		func(opts *metav1.ListOptions) { opts.LabelSelector = labelSelector })
 }
 
@@ -144,7 +170,9 @@ func (f *Fleet) fleetWideInformers() (informers []*informer) {
 // runInformers starts the informers in wg, and reports whether all had loaded before giveUp was closed.
 func runInformers(ctx context.Context, giveUp <-chan struct{}, wg *sync.WaitGroup, informers []*informer) bool {
 	for _, i := range informers {
-		wg.Go(func() { i.reflector.RunWithContext(ctx) })
+		for _, reflector := range i.reflectors {
+			wg.Go(func() { reflector.RunWithContext(ctx) })
+		}
 	}
 	for _, i := range informers {
 		select {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -37,7 +38,7 @@ type Kind[T client.Object] struct {
 
 	// Due says whether the object needs work now: [queue.Edit], [queue.Retry] or
 	// [queue.None]. It is called when the object or something that it Needs changes, and
-	// when this replica loads or begins to serve the object's shard. It is required.
+	// when this replica loads or begins to serve the object's shard. [Register] requires it.
 	Due func(T) queue.Class
 
 	// Bulk, if set, reports whether the retry that Due asks for is one of very many that nobody waits for, as in a
@@ -81,6 +82,7 @@ type Kind[T client.Object] struct {
 	FinalizesMalformed bool
 
 	// Needs, if set, returns the names of the object's dependencies, as their kinds' Provides gives them.
+	// When one changes, Due is asked again. Only a kind from [For] is reconciled whatever Due says.
 	Needs func(T) []string
 
 	// Shared objects are cached on every replica, so that other objects can refer to them.
@@ -97,7 +99,7 @@ type Kind[T client.Object] struct {
 	Summary func(T) T
 
 	// Trim, if set, drops from an object what nothing reads, before it is cached. It may set the object's fields, but not
-	// change what they point to. It must keep [SlotLabel], the labels of the Selector, and the finalizers. The
+	// change what they point to. It must keep the slot's label, the labels of the Selector, and the finalizers. The
 	// Reconciler is given trimmed objects, and so must write with patches, or to the status.
 	Trim func(T)
 
@@ -139,23 +141,34 @@ type kind struct {
 
 	finalizesMalformed bool
 
+	// plain is nil unless the kind is from a [Builder].
+	plain *plainKind
+	// ownLane is the lane of the objects that name none.
+	ownLane string
+
 	// callbacks call each of the functions above, and return its panic.
 	callbacks   []func(client.Object) error
 	hasPanicked atomic.Bool
 
+	slotLabel string
+	// namespaces are those that are watched one by one, or only [metav1.NamespaceAll].
+	namespaces []string
+
 	mapping *meta.RESTMapping
 	rest    rest.Interface
-	// fleetWide has the objects that are in no shard's cache: those without a valid SlotLabel, or all of
+	// fleetWide has the objects that are in no shard's cache: those without a valid slot, or all of
 	// a kind that is shared whole. It is nil for a kind that is not reconciled.
 	fleetWide *informer
 	// shared has what other objects refer to. It is fleetWide, or holds summaries, or is nil if the kind is not shared.
 	shared *informer
-	// feed fills the shards' caches. It is nil unless the kind is sharded.
-	feed *feed
+	// feeds fill the shards' caches, one for each of the namespaces. There are none unless the kind is sharded.
+	feeds []*feed
 }
 
 // sharded reports whether shards have caches of the kind.
 func (k *kind) sharded() bool { return k.fleetWide != k.shared }
+
+func (k *kind) namespaced() bool { return k.mapping.Scope.Name() == meta.RESTScopeNameNamespace }
 
 // Register adds a kind to a fleet that is not running yet. The object only gives the
 // type. If the API server does not serve it, the error satisfies [meta.IsNoMatchError].
@@ -220,6 +233,10 @@ func eraseKind[T client.Object](f *Fleet, object T, k Kind[T]) (*kind, error) {
 	erased.mapping, err = f.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
 	if err != nil {
 		return nil, fmt.Errorf("looking up kind %s: %w", gvk.Kind, err)
+	}
+	erased.slotLabel, erased.namespaces = f.opts.SlotLabel, f.opts.Namespaces
+	if len(erased.namespaces) == 0 || !erased.namespaced() {
+		erased.namespaces = []string{metav1.NamespaceAll}
 	}
 	if err := f.connect(erased, k.Shared); err != nil {
 		return nil, fmt.Errorf("making a client for kind %s: %w", gvk.Kind, err)

@@ -16,17 +16,22 @@ import (
 	"github.com/forgefleet/forgefleet/ring"
 )
 
-// SlotLabel holds an object's slot, in decimal.
+// SlotLabel holds an object's slot, in decimal, unless [Options.SlotLabel] names another label.
 const SlotLabel = "forgefleet.io/slot"
 
 func (k *kind) slotOf(obj client.Object) int {
 	key := client.ObjectKeyFromObject(obj)
+	if k.isChild() {
+		if owner, ok := k.ownerOf(obj); ok {
+			key = owner.key
+		}
+	}
 	if k.key == nil {
 		return ring.Slot(key.Namespace, key.Name)
 	}
 	if malformed(obj) == nil {
 		key = k.key(obj)
-	} else if slot := labelledSlot(obj); slot >= 0 && slot < ring.Slots {
+	} else if slot := labelledSlot(obj, k.slotLabel); slot >= 0 && slot < ring.Slots {
 		// Kind.Key cannot read a malformed object, so the object keeps the slot in its label.
 		return slot
 	}
@@ -41,7 +46,7 @@ func (k *kind) inSlots(operator string, shards ...ring.Shard) string {
 			slots = append(slots, strconv.Itoa(slot))
 		}
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s %s (%s),%s", SlotLabel, operator, strings.Join(slots, ","), k.selector), ",")
+	return strings.TrimSuffix(fmt.Sprintf("%s %s (%s),%s", k.slotLabel, operator, strings.Join(slots, ","), k.selector), ",")
 }
 
 // selects reports whether the kind's Selector matches the object. An object that is only metadata
@@ -51,10 +56,17 @@ func (k *kind) selects(obj client.Object) bool {
 	return metadataOnly || k.selector.Matches(labels.Set(obj.GetLabels()))
 }
 
-// needsLabelling reports whether the object lacks the correct SlotLabel or the kind's finalizer.
+// labelFor returns the value that the object's label should have, or "" for an object of a child kind that has no owner in the fleet.
+func (k *kind) labelFor(obj client.Object) string {
+	if _, owned := k.ownerOf(obj); k.isChild() && !owned {
+		return ""
+	}
+	return strconv.Itoa(k.slotOf(obj))
+}
+
+// needsLabelling reports whether the object lacks the correct label or the kind's finalizer.
 func (k *kind) needsLabelling(obj client.Object) bool {
-	_, metadataOnly := obj.(*metav1.PartialObjectMetadata)
-	return metadataOnly || obj.GetLabels()[SlotLabel] != strconv.Itoa(k.slotOf(obj)) || k.lacksFinalizer(obj)
+	return obj.GetLabels()[k.slotLabel] != k.labelFor(obj) || k.lacksFinalizer(obj)
 }
 
 func (k *kind) lacksFinalizer(obj client.Object) bool {
@@ -70,9 +82,17 @@ func (k *kind) mustFinalize(obj client.Object) bool {
 func (k *kind) label(ctx context.Context, c client.Client, obj client.Object) (client.Object, error) {
 	key := client.ObjectKeyFromObject(obj)
 	var patch struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
+		Metadata struct {
+			ResourceVersion string `json:"resourceVersion,omitempty"`
+			// A nil value removes the label.
+			Labels     map[string]*string `json:"labels"`
+			Finalizers []string           `json:"finalizers,omitempty"`
+		} `json:"metadata"`
 	}
-	patch.Metadata.Labels = map[string]string{SlotLabel: strconv.Itoa(k.slotOf(obj))}
+	patch.Metadata.Labels = map[string]*string{k.slotLabel: nil}
+	if slot := k.labelFor(obj); slot != "" {
+		patch.Metadata.Labels[k.slotLabel] = &slot
+	}
 	if k.lacksFinalizer(obj) {
 		// A merge patch replaces the whole list, so it must apply to the version it was read from.
 		patch.Metadata.ResourceVersion = obj.GetResourceVersion()

@@ -22,13 +22,13 @@ type listSource struct{ *cache.ListWatch }
 // IsWatchListSemanticsUnSupported keeps client-go's reflector from asking for a streamed list.
 func (listSource) IsWatchListSemanticsUnSupported() bool { return true }
 
-func (k *kind) listSource(labels string, reduce reduceFunc) listSource {
-	stock := k.source(labels)
+func (k *kind) listSource(namespace, labels string, reduce reduceFunc) listSource {
+	stock := k.source(namespace, labels)
 	return listSource{&cache.ListWatch{
 		WatchFuncWithContext: stock.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			opts.LabelSelector = labels
-			body, err := k.rest.Get().Resource(k.mapping.Resource.Resource).VersionedParams(&opts, metav1.ParameterCodec).Stream(ctx)
+			body, err := k.rest.Get().NamespaceIfScoped(namespace, namespace != metav1.NamespaceAll).Resource(k.mapping.Resource.Resource).VersionedParams(&opts, metav1.ParameterCodec).Stream(ctx)
 			if err != nil {
 				return nil, err
 			}

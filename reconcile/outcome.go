@@ -29,7 +29,7 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 	switch {
 	case err == nil:
 		log.V(1).Info("Reconciled")
-	case inconclusive || terminal:
+	case wasInterrupted || e.kind.plain == nil && (terminal || a.lostRace(err)):
 		log.V(1).Info("Reconcile cut short", "cause", err)
 	default:
 		log.Error(err, "Reconcile failed")
@@ -56,7 +56,7 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 	}
 	switch now := time.Now(); {
 	case wasInterrupted:
-		e.attemptedVersion = ""
+		e.attemptedVersion, e.requested = "", max(e.requested, a.requested)
 	case err != nil && !terminal:
 		e.awaitingCache = e.awaitingCache && !apierrors.IsNotFound(err)
 		e.endChecks("", time.Time{})
@@ -80,6 +80,22 @@ func (a *attempt) finish(ctx context.Context, result ctrl.Result, err error) {
 	if !t.ended() {
 		e.schedule()
 	}
+}
+
+// quietRaces is how many attempts in a row may lose a race before that is logged as a failure.
+const quietRaces = 3
+
+// lostRace reports whether the error only says that the object has just been changed or deleted. Its cache will show that soon.
+func (a *attempt) lostRace(err error) bool {
+	e := a.entry
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		return false
+	}
+	about, resource := refusal.Status().Details, e.kind.mapping.Resource
+	e.term.mu.Lock()
+	defer e.term.mu.Unlock()
+	return about != nil && about.Name == e.key.Name && about.Kind == resource.Resource && e.failures < quietRaces
 }
 
 func verifiedAt(now time.Time, err error) time.Time {

@@ -31,6 +31,7 @@ func TestOutcomeDecidesTheNextAttempt(t *testing.T) {
 		"an error":                     {err: errReconcile, next: queue.Retry, least: 750 * time.Millisecond, most: time.Second, logged: true},
 		"a terminal error":             {err: fmt.Errorf("wrapped: %w", ctrl.TerminalError(errReconcile)), next: queue.Resync, least: testPeriod, most: testPeriod},
 		"a conflict":                   {err: apierrors.NewConflict(configMaps, "a", errReconcile), next: queue.Retry, least: 750 * time.Millisecond, most: time.Second},
+		"another object is not found":  {err: apierrors.NewNotFound(configMaps, "b"), next: queue.Retry, least: 750 * time.Millisecond, most: time.Second, logged: true},
 		"not found":                    {err: apierrors.NewNotFound(configMaps, "a"), next: queue.Retry, least: 750 * time.Millisecond, most: time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -43,6 +44,18 @@ func TestOutcomeDecidesTheNextAttempt(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRaceThatIsLostAgainAndAgainIsLogged(t *testing.T) {
+	withReplica(t, oneObject(queue.Edit), func(t *testing.T, r *replica) {
+		class := queue.Edit
+		for attempt := range quietRaces + 1 {
+			r.nextCall(class).returns(apierrors.NewNotFound(corev1.Resource("configmaps"), "a"))
+			if class = queue.Retry; len(r.failureLogs) != attempt/quietRaces {
+				t.Errorf("attempt %d has left %d failures in the log", attempt, len(r.failureLogs))
+			}
+		}
+	})
 }
 
 func TestBackOffDoublesUpToTheResyncPeriod(t *testing.T) {

@@ -50,6 +50,9 @@ func (k *kind) emptied(placeholder client.Object) client.Object {
 	obj.SetDeletionTimestamp(placeholder.GetDeletionTimestamp())
 	obj.SetFinalizers(placeholder.GetFinalizers())
 	obj.SetLabels(placeholder.GetLabels())
+	if k.plain != nil {
+		obj.SetOwnerReferences(placeholder.GetOwnerReferences())
+	}
 	obj.SetAnnotations(map[string]string{MalformedAnnotation: placeholder.GetAnnotations()[MalformedAnnotation]})
 	return obj
 }

@@ -74,7 +74,7 @@ func fleetForPlanning(t *testing.T, period time.Duration) *Fleet {
 	return f
 }
 
-var plainKind = &kind{
+var checklessKind = &kind{
 	period: erase[client.Object, time.Duration](&kind{}, "", nil), phase: erase[client.Object, float64](&kind{}, "", nil),
 	checks: erase[client.Object, []Check](&kind{}, "", nil), lane: erase[client.Object, string](&kind{}, "", nil),
 }
@@ -83,7 +83,7 @@ var plainKind = &kind{
 func beginTerm(f *Fleet, slots ring.Shard) *term {
 	t := &term{loadedShard: &loadedShard{fleet: f, slots: slots}, entries: map[objectID]*entry{}, resyncGroups: map[resyncGroup]int{}, resumeFrom: f.resumeFrom(slots, time.Now())}
 	for i := range 1000 {
-		e := &entry{objectID: objectID{plainKind, types.NamespacedName{Name: fmt.Sprint(i)}}, term: t}
+		e := &entry{objectID: objectID{checklessKind, types.NamespacedName{Name: fmt.Sprint(i)}}, term: t}
 		t.entries[e.objectID] = e
 		e.planChecks(nil, time.Now())
 	}

@@ -197,7 +197,7 @@ func TestOnlyTheHolderCachesTheWholeObject(t *testing.T) {
 				stores = append(stores, informer.store)
 			}
 			for _, s := range w.fleets[replica].loadedShards() {
-				stores = append(stores, s.caches[w.caches[replica].kind].store)
+				stores = append(stores, s.caches[w.caches[replica].kind])
 			}
 			for _, cache := range stores {
 				for _, obj := range cache.list() {

@@ -70,7 +70,7 @@ func withChecks(t *testing.T, objects []*corev1.ConfigMap, checks []Check, test 
 		// This is Fleet.Run without the watches, whose work syncCaches does.
 		var wg sync.WaitGroup
 		t.Cleanup(wg.Wait)
-		listShards := func(ctx context.Context) { r.kind.feed.runLists(ctx, 0) }
+		listShards := func(ctx context.Context) { r.kind.feeds[0].runLists(ctx, 0) }
 		for _, run := range []func(context.Context){r.fleet.member.Run, r.fleet.coordinator.Run, r.fleet.ledger.Run, r.fleet.dispatch, r.fleet.runRechecker, r.fleet.runRescheduler, listShards} {
 			wg.Go(func() { run(t.Context()) })
 		}
@@ -182,11 +182,11 @@ func (r *replica) syncCaches() {
 		for i := range list.Items {
 			items = append(items, asCached(&list.Items[i]))
 		}
-		r.must(cache.Replace(items, list.ResourceVersion))
+		r.must(section{store: cache}.Replace(items, list.ResourceVersion))
 		synctest.Wait()
 	}
 	for _, s := range r.fleet.loadedShards() {
-		fill(s.caches[r.kind].store, r.kind.inSlots("in", s.slots), func(obj *corev1.ConfigMap) client.Object { return obj })
+		fill(s.caches[r.kind], r.kind.inSlots("in", s.slots), func(obj *corev1.ConfigMap) client.Object { return obj })
 	}
 	fill(r.kind.fleetWide.store, r.kind.inSlots("notin", ring.Shard{Last: ring.Slots - 1}), func(obj *corev1.ConfigMap) client.Object {
 		return &metav1.PartialObjectMetadata{ObjectMeta: obj.ObjectMeta}

@@ -17,7 +17,7 @@ import (
 type loadedShard struct {
 	fleet  *Fleet
 	slots  ring.Shard
-	caches map[*kind]*shardCache // for the kinds that are sharded
+	caches map[*kind]*store // for the kinds that are sharded
 
 	mu sync.Mutex // guards everything below, and the entries in the term
 	// pendingEdits are the objects whose edits are waiting while the shard is not served. The next term queues them first.
@@ -30,11 +30,15 @@ type shardWorker struct{ fleet *Fleet }
 
 func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	f := w.fleet
-	s := &loadedShard{fleet: f, slots: slots, caches: map[*kind]*shardCache{}, pendingEdits: map[objectID]bool{}}
+	s := &loadedShard{fleet: f, slots: slots, caches: map[*kind]*store{}, pendingEdits: map[objectID]bool{}}
 	for _, k := range f.kinds {
 		if k.sharded() {
-			s.caches[k] = k.newShardCache(slots, func(key types.NamespacedName, was, is client.Object) {
+			s.caches[k] = k.newShardStore(func(key types.NamespacedName, was, is client.Object) {
 				if !s.deferIfNotServed(objectID{k, key}, is) {
+					if k.plain != nil {
+						s.requestAfterChange(k, was, is)
+						f.wakeOwners(k, was, is)
+					}
 					s.changed(k, key, true)
 					if k.shared == nil {
 						f.rechecker.noteChange(s, k, was, is)
@@ -47,8 +51,11 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 	f.shards[slots] = s
 	f.mu.Unlock()
 
+	fed := map[*feed]*shardCache{}
 	for k, c := range s.caches {
-		k.feed.add(c)
+		for _, fd := range k.feeds {
+			fed[fd] = fd.add(c, slots)
+		}
 	}
 	for _, c := range s.caches {
 		select {
@@ -60,8 +67,8 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 		ready()
 	}
 	<-ctx.Done()
-	for k, c := range s.caches {
-		k.feed.remove(c)
+	for fd, c := range fed {
+		fd.remove(c)
 	}
 
 	f.mu.Lock()
@@ -95,7 +102,7 @@ func (s *loadedShard) scan(between func()) {
 // those that it returns from the fleet-wide cache and that belong to the shard's slots.
 func (s *loadedShard) each(k *kind, pick func(*store) []client.Object, visit func(types.NamespacedName)) {
 	if own := s.caches[k]; own != nil {
-		for _, obj := range pick(own.store) {
+		for _, obj := range pick(own) {
 			visit(client.ObjectKeyFromObject(obj))
 		}
 	}
@@ -132,11 +139,11 @@ func (f *Fleet) loadedShards() []*loadedShard {
 }
 
 // eachShardOf visits the loaded shards that may contain the object. During resharding there can be
-// two. For a kind with a Key, the object's name does not give its slot, so every shard is visited.
+// two. For a child, or a kind with a Key, the object's name does not give its slot, so every shard is visited.
 func (f *Fleet) eachShardOf(k *kind, key types.NamespacedName, visit func(*loadedShard)) {
 	slot := ring.Slot(key.Namespace, key.Name)
 	for _, s := range f.loadedShards() {
-		if k.reconcile != nil && (k.key != nil || s.slots.Contains(slot)) {
+		if k.reconcile != nil && (k.key != nil || k.isChild() || s.slots.Contains(slot)) {
 			visit(s)
 		}
 	}

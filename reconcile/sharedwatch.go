@@ -62,10 +62,13 @@ func (w *sharedWatch) Replace(items []any, version string) error {
 
 // replaceAll gives each cache its objects from a list.
 func replaceAll[Item any](caches []*shardCache, items []Item, version string) (err error) {
+	if len(caches) == 0 {
+		return nil
+	}
 	shares := make([][]any, len(caches))
 	for _, item := range items {
 		copies := copier{object: any(item).(client.Object)}
-		slot := labelledSlot(copies.object)
+		slot := labelledSlot(copies.object, caches[0].label)
 		for i, c := range caches {
 			if c.slots.Contains(slot) {
 				shares[i] = append(shares[i], copies.next())
@@ -93,8 +96,8 @@ func (c *copier) next() client.Object {
 }
 
 // labelledSlot returns -1 if the label is no number.
-func labelledSlot(obj client.Object) int {
-	slot, err := strconv.Atoi(obj.GetLabels()[SlotLabel])
+func labelledSlot(obj client.Object, label string) int {
+	slot, err := strconv.Atoi(obj.GetLabels()[label])
 	if err != nil {
 		return -1
 	}
@@ -105,7 +108,7 @@ func (w *sharedWatch) Add(item any) error { return w.Update(item) }
 
 func (w *sharedWatch) Update(item any) error {
 	obj := item.(client.Object)
-	return w.apply(obj, labelledSlot(obj))
+	return w.apply(obj, labelledSlot(obj, w.caches[0].label))
 }
 
 func (w *sharedWatch) Delete(item any) error { return w.apply(item.(client.Object), -1) }
@@ -117,7 +120,7 @@ func (w *sharedWatch) apply(obj client.Object, slot int) (err error) {
 	for _, c := range w.caches {
 		if c.slots.Contains(slot) && older(c.version, version) {
 			was := c.get(key)
-			stayed = was != nil && labelledSlot(was) == slot
+			stayed = was != nil && labelledSlot(was, c.label) == slot
 			err = errors.Join(err, c.Update(copies.next()))
 		}
 	}

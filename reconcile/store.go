@@ -1,10 +1,13 @@
 package reconcile
 
 import (
+	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,31 +20,33 @@ type changeFunc func(key types.NamespacedName, was, is client.Object)
 // A reduceFunc returns what a cache keeps of an object. It may be given its own result again.
 type reduceFunc func(client.Object) client.Object
 
-// A store holds the objects of one cache. One goroutine at a time fills it, through the exported methods.
+// A store holds the objects of one cache. For each namespace that is watched by itself, one goroutine at a time fills it.
 type store struct {
-	indexer   cache.Indexer
-	reduce    reduceFunc
-	compactor compactor
-	changed   changeFunc
-	// loaded is closed once the first list has been stored.
+	indexer cache.Indexer
+	reduce  reduceFunc
+	changed changeFunc
+	// loaded is closed once the first list of each namespace has been stored.
 	loaded chan struct{}
 	// revision counts the changes. It is raised after the indexer has the change.
 	revision atomic.Uint64
 
-	mu sync.Mutex // guards provided
+	mu        sync.Mutex // guards everything below
+	compactor compactor
+	// unlisted are the namespaces that have had no list yet.
+	unlisted []string
 	// provided counts the objects that provide each name. A shard's cache uses it instead
 	// of indexProvides, whose set for each name would take a fifth of the cache's memory.
 	provided map[string]int
 }
 
-func newStore(indexes map[string]func(client.Object) []string, reduce reduceFunc, changed changeFunc) *store {
+func newStore(namespaces []string, indexes indexFuncs, reduce reduceFunc, changed changeFunc) *store {
 	indexers := cache.Indexers{}
 	for name, names := range indexes {
 		indexers[name] = func(item any) ([]string, error) { return names(item.(client.Object)), nil }
 	}
 	return &store{
 		indexer: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), reduce: reduce, compactor: compactor{}, changed: changed,
-		loaded: make(chan struct{}), provided: map[string]int{},
+		loaded: make(chan struct{}), unlisted: slices.Clone(namespaces), provided: map[string]int{},
 	}
 }
 
@@ -54,6 +59,8 @@ func (s *store) Transformer() cache.TransformFunc {
 
 func (s *store) keep(obj client.Object) client.Object {
 	kept := s.reduce(obj)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.compactor.compact(kept)
 	return kept
 }
@@ -79,12 +86,20 @@ func (s *store) change(key types.NamespacedName, is client.Object, apply func() 
 	return nil
 }
 
+// A section is the part of a store that one list and watch fill: one namespace, or [metav1.NamespaceAll].
+type section struct {
+	*store
+	namespace string
+}
+
 // Replace stores a whole list, but reports only the objects that differ, so that a
 // restarted watch does not schedule every object again.
-func (s *store) Replace(items []any, resourceVersion string) error {
+func (s section) Replace(items []any, resourceVersion string) error {
 	before := map[types.NamespacedName]client.Object{}
 	for _, was := range s.list() {
-		before[client.ObjectKeyFromObject(was)] = was
+		if s.namespace == metav1.NamespaceAll || was.GetNamespace() == s.namespace {
+			before[client.ObjectKeyFromObject(was)] = was
+		}
 	}
 	for i, item := range items {
 		// An object without managed fields has nearly always been compacted, as its list arrived.
@@ -94,7 +109,7 @@ func (s *store) Replace(items []any, resourceVersion string) error {
 			items[i] = s.reduce(is)
 		}
 	}
-	if err := s.indexer.Replace(items, resourceVersion); err != nil {
+	if err := s.swap(before, items, resourceVersion); err != nil {
 		return err
 	}
 	s.revision.Add(1)
@@ -108,12 +123,31 @@ func (s *store) Replace(items []any, resourceVersion string) error {
 	for key, was := range before {
 		s.changed(key, was, nil)
 	}
-	select {
-	case <-s.loaded:
-	default:
-		close(s.loaded)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.unlisted, s.namespace); i >= 0 {
+		s.unlisted = slices.Delete(s.unlisted, i, i+1)
+		if len(s.unlisted) == 0 {
+			close(s.loaded)
+		}
 	}
 	return nil
+}
+
+// swap puts the items in the place of the section's objects.
+func (s section) swap(before map[types.NamespacedName]client.Object, items []any, resourceVersion string) (err error) {
+	if s.namespace == metav1.NamespaceAll {
+		return s.indexer.Replace(items, resourceVersion)
+	}
+	gone := maps.Clone(before)
+	for _, is := range objects(items) {
+		delete(gone, client.ObjectKeyFromObject(is))
+		err = errors.Join(err, s.indexer.Update(is))
+	}
+	for _, was := range gone {
+		err = errors.Join(err, s.indexer.Delete(was))
+	}
+	return err
 }
 
 func (*store) Resync() error { return nil }

@@ -25,11 +25,36 @@ func configMap(name, version string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: version}}
 }
 
+var everywhere = []string{metav1.NamespaceAll}
+
+func TestListOfOneNamespaceLeavesTheOthers(t *testing.T) {
+	in := func(namespace, name string) *corev1.ConfigMap {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, ResourceVersion: "1"}}
+	}
+	var deleted []string
+	s := newStore([]string{"a", "b"}, nil, keepWhole, func(key types.NamespacedName, _, is client.Object) {
+		if is == nil {
+			deleted = append(deleted, key.String())
+		}
+	})
+	err := errors.Join(section{s, "a"}.Replace([]any{in("a", "old")}, "1"), section{s, "a"}.Replace([]any{in("a", "old")}, "1"))
+	select {
+	case <-s.loaded:
+		t.Error("the store counts as loaded before each namespace is")
+	default:
+	}
+	err = errors.Join(err, section{s, "b"}.Replace([]any{in("b", "other")}, "2"), section{s, "a"}.Replace([]any{in("a", "new")}, "3"))
+	<-s.loaded
+	if err != nil || s.size() != 2 || s.get(types.NamespacedName{Namespace: "b", Name: "other"}) == nil || !slices.Equal(deleted, []string{"a/old"}) {
+		t.Errorf("it has %d objects, has deleted %q, and says %v", s.size(), deleted, err)
+	}
+}
+
 func TestNewListReportsOnlyWhatDiffers(t *testing.T) {
 	var changes []string
-	s := newStore(nil, keepWhole, func(key types.NamespacedName, was, is client.Object) {
+	s := section{store: newStore(everywhere, nil, keepWhole, func(key types.NamespacedName, was, is client.Object) {
 		changes = append(changes, fmt.Sprint(key.Name, " ", was != nil, " ", is != nil))
-	})
+	})}
 	err := s.Replace([]any{configMap("same", "1"), configMap("edited", "2"), configMap("deleted", "3")}, "3")
 	changes = nil
 	err = errors.Join(err, s.Replace([]any{configMap("same", "1"), configMap("edited", "4"), configMap("new", "5")}, "6"), s.Delete(configMap("same", "7")))
@@ -46,7 +71,7 @@ func TestInformerIsBackSoonAfterALongOutage(t *testing.T) {
 	for range 10 {
 		synctest.Test(t, func(t *testing.T) {
 			var up atomic.Bool
-			i := newInformer(listSource{&cache.ListWatch{
+			source := listSource{&cache.ListWatch{
 				ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
 					if !up.Load() {
 						return nil, errors.New("the API server is down")
@@ -54,12 +79,13 @@ func TestInformerIsBackSoonAfterALongOutage(t *testing.T) {
 					return &corev1.ConfigMapList{Items: []corev1.ConfigMap{*configMap("edited", "1")}}, nil
 				},
 				WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watch.NewFake(), nil },
-			}}, &corev1.ConfigMap{}, nil, keepWhole, func(types.NamespacedName, client.Object, client.Object) {})
+			}}
+			i := newInformer(everywhere, func(string) cache.ListerWatcher { return source }, &corev1.ConfigMap{}, nil, keepWhole, func(types.NamespacedName, client.Object, client.Object) {})
 			var wg sync.WaitGroup
 			defer wg.Wait()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			wg.Go(func() { i.reflector.RunWithContext(ctx) })
+			wg.Go(func() { i.reflectors[0].RunWithContext(ctx) })
 
 			time.Sleep(100 * time.Second)
 			up.Store(true)

@@ -22,7 +22,9 @@ type term struct {
 	// member is the name under which this replica holds the shard.
 	member  string
 	entries map[objectID]*entry
-	running sync.WaitGroup
+	// entriesOf counts them by kind.
+	entriesOf map[*kind]int
+	running   sync.WaitGroup
 	// firstOwnVersion holds, for each kind, the first resourceVersion that a reconciler wrote in this term.
 	// A cached object with a later version includes all writes by the previous holder, and needs no fresh read.
 	firstOwnVersion map[*kind]string
@@ -49,7 +51,7 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 	s := f.shards[slots]
 	f.mu.RUnlock()
 
-	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, member: f.Member(), entries: map[objectID]*entry{}, firstOwnVersion: map[*kind]string{}, resyncGroups: map[resyncGroup]int{}, began: time.Now()}
+	t := &term{loadedShard: s, ctx: ctx, tenure: tenure, member: f.Member(), entries: map[objectID]*entry{}, entriesOf: map[*kind]int{}, firstOwnVersion: map[*kind]string{}, resyncGroups: map[resyncGroup]int{}, began: time.Now()}
 	t.resumeFrom = f.resumeFrom(slots, t.began)
 	f.metrics.handovers.WithLabelValues(tenure.Cause()).Inc()
 	s.mu.Lock()
@@ -66,6 +68,7 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 
 	f.scanning.Lock()
 	s.scan(func() {})
+	s.sweep()
 	f.scanning.Unlock()
 	servers := f.onlyOthersFail()
 	s.mu.Lock()

@@ -44,14 +44,11 @@ func (f *Fleet) Transport(server string, base http.RoundTripper) http.RoundTripp
 
 		return f.afterToken(server, a.class, req, roundTripper(func(req *http.Request) (*http.Response, error) {
 			a.requests.Add(1)
-			if err := a.fence(req); err != nil {
+			if err := a.fence(req.Context(), ratelimit.IsWrite(req)); err != nil {
 				return refuse(req, err)
 			}
 			if ratelimit.IsWrite(req) {
-				defer func() {
-					a.wroteAt.Store(new(time.Now()))
-					a.state.CompareAndSwap(writing, written)
-				}()
+				defer a.endWrite()
 			}
 			return f.prober.listening(server, base).RoundTrip(req)
 		}))
@@ -72,7 +69,8 @@ func (f *Fleet) afterToken(server string, class queue.Class, req *http.Request, 
 func (a *attempt) confirmVersion(ctx context.Context) error {
 	e := a.entry
 	e.term.mu.Lock()
-	confirmed := e.confirmedVersion != ""
+	// An object that is gone has no version.
+	confirmed := e.confirmedVersion != "" || a.version == ""
 	e.term.mu.Unlock()
 	if confirmed {
 		return nil
@@ -92,13 +90,13 @@ func (a *attempt) confirmVersion(ctx context.Context) error {
 
 // fence is the last check before a request is sent: this replica must still hold the shard, and the
 // attempt must not have been interrupted. It also marks a write as under way, so that no handover cancels it.
-func (a *attempt) fence(req *http.Request) error {
+func (a *attempt) fence(ctx context.Context, isWrite bool) error {
 	// A replica that rejoins gets its new name a moment before the tenures under its former name end.
 	if t := a.entry.term; t.member != t.fleet.Member() || !t.tenure.Valid() {
 		a.cancel(errNotHolder)
 		return errNotHolder
 	}
-	if ratelimit.IsWrite(req) && !a.state.CompareAndSwap(reading, writing) {
+	if isWrite && !a.state.CompareAndSwap(reading, writing) {
 		a.state.CompareAndSwap(written, writing)
 	}
 	if a.state.Load() == interrupted {
@@ -106,7 +104,13 @@ func (a *attempt) fence(req *http.Request) error {
 		a.cancel(errObjectChanged)
 		return errObjectChanged
 	}
-	return context.Cause(req.Context())
+	return context.Cause(ctx)
+}
+
+// endWrite is called after each write that has passed the fence.
+func (a *attempt) endWrite() {
+	a.wroteAt.Store(new(time.Now()))
+	a.state.CompareAndSwap(writing, written)
 }
 
 // refuse fails a request without sending it. A RoundTripper must close the body even then.
