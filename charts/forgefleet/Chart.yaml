@@ -6,6 +6,7 @@ version: 0.1.0
 appVersion: 0.1.0
 kubeVersion: ">=1.32.0-0"
 home: https://github.com/forgefleet/forgefleet
+sources: [https://github.com/forgefleet/forgefleet]
 keywords: [forgejo, gitea, operator]
 annotations:
   licenses: Apache-2.0

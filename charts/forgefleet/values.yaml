@@ -3,6 +3,14 @@ shards: 32
 # Ignored if pool.objectsPerReplica or autoscaling sizes the fleet.
 replicaCount: 2
 
+# With a url, the replicas create the ForgejoInstance "default", and apply these values to it whenever one starts.
+instance:
+  url: ""
+  # A Secret in the release's namespace, with a site admin's token under the key "token".
+  secretName: ""
+  # Further fields of the spec, such as {tenancy: Open, rateLimit: {qps: 20}}.
+  spec: {}
+
 # These and `shards` seed the ShardPool. An upgrade applies those that it changes, with no
 # restart, and leaves alone what was changed in the others with kubectl.
 pool:
@@ -24,6 +32,12 @@ image:
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+global:
+  # Replaces the registry in image.repository.
+  imageRegistry: ""
+
+# Added to every object and pod, but to no selector.
+commonLabels: {}
 
 # Reconciles that one replica runs at once for each server.
 workers: 16
@@ -79,6 +93,22 @@ podLabels: {}
 podAnnotations: {}
 # Such as HTTPS_PROXY.
 extraEnv: []
+extraEnvFrom: []
+# Flags of forgefleet run. They come last, and so override the chart's.
+extraArgs: []
+extraVolumes: []
+extraVolumeMounts: []
+# PEM certificates that the replicas trust besides the system's. They are read when a replica starts.
+caConfigMap:
+  name: ""
+  key: ca.crt
+# For an API server that cannot reach the pods' network. A node then runs at most one replica, and an upgrade stops each before it starts the next.
+hostNetwork: false
+ports:
+  metrics: 8080
+  health: 8081
+  peer: 8082
+  webhook: 9443
 podSecurityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
@@ -126,18 +156,36 @@ crds:
   # They upgrade with the chart, and survive an uninstall and an Argo CD prune.
   install: true
 
+serviceAccount:
+  create: true
+  name: forgefleet
+  annotations: {}
+
 rbac:
-  # Where the operator may use Secrets, besides its own namespace. Empty is everywhere.
-  # Each must exist at every install and upgrade.
+  # Without this the chart renders no roles or bindings. docs/rbac.yaml has those that a replica needs.
+  create: true
+  # With false, the operator may use Secrets only in its own namespace, in secretNamespaces,
+  # and wherever a RoleBinding gives it the ClusterRole forgefleet-secrets.
+  allSecrets: true
+  # Any entry implies allSecrets: false. Each must exist at every install and upgrade.
   secretNamespaces: []
   # forgefleet-viewer, -editor and -pool-operator, which extend the built-in view, edit and admin.
   userRoles: true
 
 metrics:
+  # Serve them over TLS, and only to those who have the ClusterRole forgefleet-metrics-reader or its like.
+  secure: false
+  # A TLS Secret for that. Without one, each replica signs its own certificate, which a scraper cannot verify.
+  certSecretName: ""
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
+    # The dashboards and the alerts need the labels namespace and pod.
+    relabelings: []
+    metricRelabelings: []
+    # How Prometheus verifies the certificate of certSecretName. Empty skips that.
+    tlsConfig: {}
   prometheusRule:
     enabled: false
     labels: {}

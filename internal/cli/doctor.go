@@ -32,6 +32,11 @@ It prints nothing if all is well. The exit code is 2 if there are findings.`,
   forgefleet doctor -o json | jq -r '.findings[].remedy'`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range opts.Only {
+				if !slices.Contains(doctor.Checks(), name) {
+					return fmt.Errorf("--only: there is no check %q; choose from %s", name, strings.Join(doctor.Checks(), ", "))
+				}
+			}
 			if err := server.fill(&opts.Access); err != nil {
 				return err
 			}
@@ -59,8 +64,9 @@ It prints nothing if all is well. The exit code is 2 if there are findings.`,
 	}
 	flags := cmd.Flags()
 	cluster.addNamespaceFlag(cmd, &opts.Namespace, "the operator's namespace (default: the one that the ShardPool names)")
+	flags.StringSliceVar(&opts.Only, "only", nil, "run only these checks and those that they build on: "+strings.Join(doctor.Checks(), ", "))
 	flags.DurationVar(&opts.Patience, "stuck-after", 2*time.Minute, "how long a resource may be unready before it is reported")
-	flags.StringVar(&opts.User, "operator-user", "", "the user that the replicas are (default: the ServiceAccount forgefleet in their namespace, if there is one)")
+	flags.StringVar(&opts.User, "operator-user", "", "the user that the replicas are (default: the Deployment's ServiceAccount, or the one named forgefleet)")
 	flags.StringVar(&opts.Webhook, "webhook-configuration", operator.FleetName, "the replicas' ValidatingWebhookConfiguration")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "also list the checks that passed or did not apply")
 	cluster.addFlags(cmd)

@@ -54,6 +54,7 @@ that it started finish, before it exits.`,
 	flags.StringVar(&opts.PoolValues, "pool-values", "", `ConfigMap with a ShardPool's spec under "spec"; it takes the place of --shards, and each change of it is applied`)
 	flags.StringVar(&opts.Deployment, "deployment", "", "Deployment that runs the replicas, for the ShardPool's objectsPerReplica and maxDegraded")
 	flags.BoolVar(&opts.Autoscaled, "autoscaled", false, "never resize that Deployment, because something else does")
+	flags.StringVar(&opts.InstanceSpec, "instance-spec", "", "spec, as JSON, to apply to the ForgejoInstance default at the start")
 	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once for each server")
 	flags.DurationVar(&opts.ResyncPeriod, "resync-period", reconcile.DefaultResyncPeriod, "how often each object is checked for drift, unless its instance says otherwise")
 	flags.DurationVar(&opts.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "silence after which others evict this replica")
@@ -61,7 +62,9 @@ that it started finish, before it exits.`,
 	flags.DurationVar(&opts.Timings.RetryPeriod, "retry-period", timings.RetryPeriod, "time between heartbeats")
 	flags.Float32Var(&opts.KubeQPS, "kube-api-qps", 200, "requests per second to the Kubernetes API; Leases have their own limit")
 	flags.IntVar(&opts.KubeBurst, "kube-api-burst", 400, "burst of requests to the Kubernetes API")
-	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "address for /metrics, or 0 for none")
+	flags.StringVar(&opts.Metrics.Address, "metrics-bind-address", ":8080", "address for /metrics, or 0 for none")
+	flags.BoolVar(&opts.Metrics.Secure, "metrics-secure", false, "serve /metrics over TLS, and only to those whom Kubernetes allows to get it")
+	flags.StringVar(&opts.Metrics.CertDir, "metrics-cert-dir", "", "folder with the tls.crt and tls.key for --metrics-secure; without one, each replica signs its own")
 	flags.StringVar(&opts.HealthAddress, "health-probe-bind-address", ":8081", "address for /livez and /readyz, or 0 for none")
 	flags.StringVar(&opts.PprofAddress, "pprof-bind-address", "0", "address for Go's profiles under /debug/pprof/, such as 127.0.0.1:6060, or 0 for none")
 	flags.StringVar(&opts.PeerAddress, "peer-address", "0", "address at which the other replicas get list pages from this one, such as 10.0.0.5:8082, or 0 for none")
@@ -100,6 +103,8 @@ func validate(opts operator.Options) error {
 	peerHost, _, _ := net.SplitHostPort(opts.PeerAddress) // The host is empty then.
 	need(opts.PeerAddress == "0" || peerHost != "" && !net.ParseIP(peerHost).IsUnspecified(),
 		"--peer-address %q must be a host:port of this replica that the others can reach, or 0", opts.PeerAddress)
+	need(opts.Metrics.Secure || opts.Metrics.CertDir == "", "--metrics-cert-dir has no effect without --metrics-secure")
+	need(opts.InstanceSpec == "" || json.Valid([]byte(opts.InstanceSpec)), `--instance-spec must be JSON, such as {"url": "https://git.example.com", "tokenSecretRef": {"namespace": "forgefleet", "name": "forgejo-admin"}}`)
 	need(opts.Drain >= 0, "--shutdown-drain must not be negative, as %s is", opts.Drain)
 	need(opts.KubeQPS > 0, "--kube-api-qps must be above 0, not %g", opts.KubeQPS)
 	need(opts.KubeBurst >= 1, "--kube-api-burst must be at least 1, not %d", opts.KubeBurst)

@@ -40,6 +40,8 @@ type Options struct {
 	User string
 	// Webhook names the ValidatingWebhookConfiguration.
 	Webhook string
+	// Only, if set, are the [Checks] to run.
+	Only []string
 	// Patience is how long a resource may be unready.
 	Patience time.Duration
 	// Access is another way to one instance's server, and QPS caps the requests to each.
@@ -108,6 +110,33 @@ func Examine(ctx context.Context, kube client.Client, config *rest.Config, opts 
 	return e.run(ctx)
 }
 
+type step struct {
+	name string
+	run  func(context.Context) error
+	// after names an earlier step whose readings this one uses.
+	after string
+}
+
+func (e *examination) steps() []step {
+	return []step{
+		{"crds", e.checkCRDs, ""}, {"rbac", e.checkPermissions, ""}, {"webhook", e.checkWebhook, ""}, {"members", e.checkMembers, ""},
+		{"shards", e.checkShards, "members"}, {"instances", e.checkInstances, ""}, {"budget", e.checkBudgets, "members"}, {"resources", e.checkResources, ""},
+		{"admins", e.checkAdmins, "resources"},
+	}
+}
+
+// Checks returns the names of the checks, in their order.
+func Checks() (names []string) {
+	for _, s := range new(examination).steps() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (e *examination) wants(name string) bool {
+	return len(e.Only) == 0 || slices.ContainsFunc(e.steps(), func(s step) bool { return slices.Contains(e.Only, s.name) && (s.name == name || s.after == name) })
+}
+
 func (e *examination) run(ctx context.Context) (Result, error) {
 	e.now, e.findings = time.Now(), []Finding{}
 	err := e.kube.Get(ctx, client.ObjectKey{Name: v1alpha1.ShardPoolName}, &e.pool, reconcile.AllowMalformed)
@@ -117,14 +146,10 @@ func (e *examination) run(ctx context.Context) (Result, error) {
 	e.Namespace = cmp.Or(e.Namespace, e.pool.Status.Namespace, operator.FleetName)
 
 	var checks []Check
-	for _, check := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
-		{"crds", e.checkCRDs}, {"rbac", e.checkPermissions}, {"webhook", e.checkWebhook}, {"members", e.checkMembers},
-		{"shards", e.checkShards}, {"instances", e.checkInstances}, {"budget", e.checkBudgets}, {"resources", e.checkResources},
-		{"admins", e.checkAdmins},
-	} {
+	for _, check := range e.steps() {
+		if !e.wants(check.name) {
+			continue
+		}
 		before, outcome := len(e.findings), "passed"
 		e.check = check.name
 		err := check.run(ctx)

@@ -51,6 +51,10 @@ func TestShards(t *testing.T) {
 			in.fleet.Shards[1].Holder = ""
 			in.shows(secondShardIsUnheld)
 		},
+		"only they are checked": func(in *installation) {
+			in.options.Only, in.account, in.fleet.Shards[1].Holder = []string{"shards"}, nil, ""
+			in.shows(secondShardIsUnheld)
+		},
 		"one is free during a handover": func(in *installation) {
 			during, ends := in.fleet, time.Now().Add(2*time.Second)
 			during.Shards = slices.Clone(during.Shards[:1])

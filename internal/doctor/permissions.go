@@ -77,16 +77,20 @@ func (e *examination) checkPermissions(ctx context.Context) error {
 	}
 	user, groups := e.User, []string{"system:authenticated"}
 	if user == "" {
-		err := e.kube.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: operator.FleetName}, &corev1.ServiceAccount{})
+		account := operator.FleetName
+		if deployment != nil {
+			account = cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, account)
+		}
+		err := e.kube.Get(ctx, client.ObjectKey{Namespace: e.Namespace, Name: account}, &corev1.ServiceAccount{})
 		switch {
 		case apierrors.IsNotFound(err) && deployment == nil:
 			return skipped("there is no ServiceAccount " + operator.FleetName + "; name the replicas' user with --operator-user")
 		case apierrors.IsNotFound(err):
-			e.report("the ServiceAccount "+operator.FleetName+" is missing from namespace "+e.Namespace, "run helm upgrade to put it back")
+			e.report("the ServiceAccount "+account+" is missing from namespace "+e.Namespace, "run helm upgrade to put it back")
 		case err != nil:
 			return err
 		}
-		user = fmt.Sprintf("system:serviceaccount:%s:%s", e.Namespace, operator.FleetName)
+		user = fmt.Sprintf("system:serviceaccount:%s:%s", e.Namespace, account)
 	}
 	if rest, ok := strings.CutPrefix(user, "system:serviceaccount:"); ok {
 		namespace, _, _ := strings.Cut(rest, ":")

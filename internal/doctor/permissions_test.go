@@ -50,6 +50,10 @@ func TestPermissions(t *testing.T) {
 			in.account = nil
 			in.shows("rbac: the ServiceAccount forgefleet is missing from namespace ops [] => run helm upgrade")
 		},
+		"the Deployment names another": func(in *installation) {
+			in.deployment.Spec.Template.Spec.ServiceAccountName = "own"
+			in.shows("rbac: the ServiceAccount own is missing from namespace ops [] => run helm upgrade")
+		},
 		"the replicas are another user": func(in *installation) {
 			in.account, in.options.User = nil, "operator"
 			in.allows = func(r review) bool { return r.User == "operator" && r.ResourceAttributes.Resource != "events" }

@@ -48,7 +48,7 @@ type Options struct {
 	Timings        member.Timings
 	KubeQPS        float32
 	KubeBurst      int
-	MetricsAddress string
+	Metrics MetricsOptions
 	HealthAddress  string
 	PprofAddress   string
 	// PeerAddress is also what the other replicas are told.
@@ -56,6 +56,8 @@ type Options struct {
 	// PoolValues and Deployment name objects in the namespace; see [pool.Options].
 	PoolValues, Deployment string
 	Autoscaled             bool
+	// InstanceSpec, if set, is the JSON of a spec that is applied to the default instance at the start.
+	InstanceSpec string
 	// Drain is the least time for which the servers go on answering after ctx has ended.
 	Drain   time.Duration
 	Webhook WebhookOptions
@@ -83,7 +85,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		return err
 	}
 	registry := newRegistry()
-	if _, err := servers.listen(ctx, "--metrics-bind-address", opts.MetricsAddress, metrics(registry), nil); err != nil {
+	if err := servers.serveMetrics(ctx, config, opts.Metrics, registry); err != nil {
 		return err
 	}
 	if _, err := servers.listen(ctx, "--pprof-bind-address", opts.PprofAddress, profiles(), nil); err != nil {
@@ -104,6 +106,10 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		Namespace: opts.Namespace, Shards: opts.Shards, Values: opts.PoolValues, Deployment: opts.Deployment, Autoscaled: opts.Autoscaled,
 	})
 	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+
+	if err := applyInstance(ctx, kube, opts.InstanceSpec); err != nil {
 		return unlessStopped(ctx, err)
 	}
 

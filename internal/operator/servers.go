@@ -25,6 +25,8 @@ type servers struct {
 	fleet    atomic.Pointer[reconcile.Fleet] // nil during start-up
 	liveness atomic.Pointer[liveness]        // likewise
 	all      []*http.Server
+	// stopMetrics is nil unless controller-runtime serves them.
+	stopMetrics context.CancelFunc
 	running  sync.WaitGroup
 }
 
@@ -56,6 +58,9 @@ func (s *servers) close() {
 		_ = server.Shutdown(ctx)
 		_ = server.Close()
 	}
+	if s.stopMetrics != nil {
+		s.stopMetrics()
+	}
 	s.running.Wait()
 }
 
@@ -81,18 +86,6 @@ func (s *servers) health() http.Handler {
 	mux.HandleFunc("GET /livez", live)
 	mux.HandleFunc("GET /readyz", ready)
 	mux.HandleFunc("GET /healthz", ready)
-	return mux
-}
-
-func newRegistry() *prometheus.Registry {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return registry
-}
-
-func metrics(registry *prometheus.Registry) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	return mux
 }
 

@@ -40,7 +40,7 @@ func Read(ctx context.Context, kube client.Reader, key client.ObjectKey) (*Sourc
 	case apierrors.IsNotFound(err):
 		return nil, &Error{key, "does not exist; create it"}
 	case apierrors.IsForbidden(err):
-		return nil, &Error{key, "cannot be read; allow the operator to get it"}
+		return nil, &Error{key, "cannot be read; allow the operator to get it, as by a RoleBinding to the ClusterRole forgefleet-secrets in that namespace"}
 	case err != nil:
 		return nil, fmt.Errorf("reading Secret %s: %w", key, err)
 	}

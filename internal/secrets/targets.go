@@ -245,7 +245,7 @@ func explain(secret *corev1.Secret, action string, err error) error {
 		return &Error{key, "has too long a name; choose a shorter one in spec.secretTargets"}
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
 		return &Error{key, fmt.Sprintf("cannot be %s (%s); check its name, that it has the keys which its type needs, that it is not immutable, "+
-			"the namespace's quota and admission policies, and the operator's permissions", action, apierrors.ReasonForError(err))}
+			"the namespace's quota and admission policies, and the operator's permissions, which a RoleBinding to the ClusterRole forgefleet-secrets gives", action, apierrors.ReasonForError(err))}
 	default:
 		return fmt.Errorf("the Secret %s was not %s: %w", key, action, err)
 	}

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/forgefleet/forgefleet/internal/operator"
@@ -56,6 +58,10 @@ func TestNonsenseIsRefusedByName(t *testing.T) {
 		"resources: {limits: {memory: 100Mi}}": "resources.requests.memory", "image: {repository: 'r.example/ff:1'}": "/image/repository", "image: {tag: 1.0}": "/image/tag",
 		"flowControl: {matchingPrecedence: 9000}": "/flowControl/matchingPrecedence", "flowControl: {shares: 0}": "/flowControl/shares",
 		"webhook: {existingCertificate: {secretName: a, ca: LS0t}}": "/existingCertificate/ca", "extraEnv: [{name: A, value: 1}]": "/extraEnv/0/value",
+		"instance: {url: 'https://a.example'}": "both url and secretName", "instance: {spec: {tenancy: Open}}": "both url and secretName",
+		"instance: {url: 'https://a:b@c.example', secretName: a}": "/instance/url", "instance: {url: a.example, secretName: a}": "/instance/url",
+		"ports: {health: 8080}": "must differ", "ports: {http: 80}": "'http'", "metrics: {certSecretName: a}": "without metrics.secure",
+		"extraVolumes: [{name: ca}]": "the name ca", "extraArgs: [1]": "/extraArgs/0", "serviceAccount: {name: A B}": "/serviceAccount/name",
 		"lease: {duration: 3ms, renewDeadline: 2ms, retryPeriod: 1ms}": "at least 1s",
 		"webhook: {existingCertificate: {secretName: a}}":              "both secretName and ca", "topologySpreadConstraints: [{maxSkew: 1}]": "topologyKey",
 	} {
@@ -73,8 +79,18 @@ func TestWhatIsRendered(t *testing.T) {
 	}{
 		{"", []string{budget, "\n  replicas: 2\n", `value: "483183820"`, "terminationGracePeriodSeconds: 960", "--shutdown-drain=5s"},
 			[]string{"caBundle:", "kind: Secret", "kind: ShardPool", "monitoring.coreos.com", "cert-manager.io", "preStop", "kind: NetworkPolicy"}},
-		// An upgrade with --reuse-values lacks the values that are newer than the release.
-		{"flowControl: null", []string{"kind: FlowSchema", "matchingPrecedence: 700\n", "nominalConcurrencyShares: 10\n"}, nil},
+		{"", []string{"name: forgefleet-secrets\n  labels", "never listed", "doctor"}, []string{"--instance-spec", "kind: RoleBinding\nmetadata:\n  name: forgefleet-secrets", "tokenreviews", "volumes:"}},
+		{"instance: {url: 'https://a.example', secretName: admin, spec: {tenancy: Open, sshKnownHosts: $(POD_IP), tokenSecretRef: {key: pat}}}", []string{"resourceNames: [default]", "instance/default",
+			`{\"sshKnownHosts\":\"$$(POD_IP)\",\"tenancy\":\"Open\",\"tokenSecretRef\":{\"key\":\"pat\",\"name\":\"admin\",\"namespace\":\"forgefleet\"},\"url\":\"https://a.example\"}`}, nil},
+		{"serviceAccount: {name: own, annotations: {a: b}}", []string{"kind: ServiceAccount\nmetadata:\n  name: \"own\"", "a: b", `serviceAccountName: "own"`, `serviceAccount: {name: "own"`, `"name":"own"`},
+			[]string{`"name":"forgefleet"`}},
+		{"serviceAccount: {create: false}, rbac: {create: false}", nil, []string{"\nkind: ServiceAccount", "rbac.authorization.k8s.io"}},
+		{"rbac: {allSecrets: false}", []string{"name: forgefleet-secrets\n  namespace: \"forgefleet\""}, []string{"never listed"}},
+		{"global: {imageRegistry: 'mirror.example:5000/hub/'}", []string{`"mirror.example:5000/hub/forgefleet/forgefleet:0.1.0"`}, []string{"ghcr.io"}},
+		{"global: {imageRegistry: mirror.example}, image: {repository: team/ff}", []string{`"mirror.example/team/ff:0.1.0"`}, nil},
+		{"hostNetwork: true, ports: {metrics: 19080, webhook: 19443}", []string{"ClusterFirstWithHostNet", "maxSurge: 0", "address=:19080", "port: 19080", "targetPort: 19443", "address=:8081"}, []string{"8080", " 9443"}},
+		{"metrics: {secure: true, certSecretName: mine, serviceMonitor: {enabled: true, relabelings: [{targetLabel: a}], metricRelabelings: [{action: drop}]}}",
+			[]string{"--metrics-secure", "--metrics-cert-dir", "secretName: mine", "tokenreviews", "forgefleet-metrics-reader", "scheme: https", "- targetLabel: a", "- action: drop"}, nil},
 		{"flowControl: {enabled: false}", nil, []string{"flowcontrol"}},
 		{"flowControl: {priorityLevel: leader-election}", []string{`{name: "leader-election"}`}, []string{"kind: PriorityLevelConfiguration"}},
 		{"replicaCount: 1", nil, []string{budget}},
@@ -88,7 +104,7 @@ func TestWhatIsRendered(t *testing.T) {
 		{"shutdown: {preStopSleepSeconds: 3}", []string{"preStop: {sleep: {seconds: 3}}"}, nil},
 		{"webhook: {enabled: false}", nil, []string{"forgefleet-webhook", "--webhook", "validatingwebhook", "kind: MutatingWebhookConfiguration"}},
 		{"webhook: {certManager: {enabled: true}}", []string{"kind: Issuer", "inject-ca-from: forgefleet/forgefleet-webhook", "--webhook-cert-dir"}, []string{"validatingwebhookconfigurations]"}},
-		{"webhook: {existingCertificate: {secretName: mine, ca: '-----BEGIN CERTIFICATE-----'}}", []string{`secretName: "mine"`, "caBundle: LS0t"}, []string{"cert-manager.io"}},
+		{"webhook: {existingCertificate: {secretName: mine, ca: '-----BEGIN CERTIFICATE-----'}}", []string{"secretName: mine", "caBundle: LS0t"}, []string{"cert-manager.io"}},
 		{"networkPolicy: {enabled: true, egress: [{}]}", []string{"policyTypes: [Ingress, Egress]", "[{port: peer}]\n      from:", "[{port: peer}]\n      to:"}, nil},
 		{"rbac: {secretNamespaces: [team-a]}", []string{"name: forgefleet-secrets\n  namespace: \"team-a\"", "name: forgefleet-secrets\n  namespace: \"forgefleet\""}, []string{"never listed"}},
 		{"metrics: {serviceMonitor: {enabled: true, labels: {release: a}}, prometheusRule: {enabled: true, runbookURL: 'https://wiki.example'}, dashboards: {enabled: true}}",
@@ -108,7 +124,8 @@ func TestWhatIsRendered(t *testing.T) {
 }
 
 func TestPod(t *testing.T) {
-	manifests, err := render(t, `priorityClassName: high, podLabels: {app.kubernetes.io/name: other, team: a}, topologySpreadConstraints: [
+	manifests, err := render(t, `extraArgs: [--workers=3], extraEnvFrom: [{secretRef: {name: proxy}}], caConfigMap: {name: roots},
+        extraVolumes: [{name: own, emptyDir: {}}], extraVolumeMounts: [{name: own, mountPath: /own}], priorityClassName: high, podLabels: {app.kubernetes.io/name: other, team: a}, topologySpreadConstraints: [
         {topologyKey: a, maxSkew: 1, whenUnsatisfiable: DoNotSchedule},
         {topologyKey: b, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {own: selector}}}]`)
 	if err != nil {
@@ -125,6 +142,36 @@ func TestPod(t *testing.T) {
 		pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels, pod.Spec.TopologySpreadConstraints[1].LabelSelector.MatchLabels)
 	if want := "high forgefleet a true map[app.kubernetes.io/name:forgefleet] map[own:selector]\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+	c, volumes := pod.Spec.Containers[0], pod.Spec.Volumes
+	got = fmt.Sprintln(c.Args[len(c.Args)-1], c.EnvFrom[0].SecretRef.Name, c.Env[len(c.Env)-1].Value, c.VolumeMounts[0].MountPath, c.VolumeMounts[1].MountPath, volumes[0].Name, volumes[1].ConfigMap.Name)
+	if want := "--workers=3 proxy /etc/forgefleet/ca /own /etc/forgefleet/ca own roots\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestEveryObjectHasTheCommonLabels(t *testing.T) {
+	readChart(t)
+	manifests, err := testenv.Render(t.Context(), "--set", `commonLabels.team=a,commonLabels.app\.kubernetes\.io/name=other,networkPolicy.enabled=true,webhook.certManager.enabled=true,`+
+		"autoscaling.enabled=true,rbac.allSecrets=false,metrics.secure=true,metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true,metrics.dashboards.enabled=true")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
+		var obj metav1.PartialObjectMetadata
+		if err := yaml.Unmarshal([]byte(document), &obj); err != nil || obj.Labels["team"] != "a" || obj.Labels["app.kubernetes.io/name"] == "other" {
+			t.Errorf("%s %s has the labels %v (%v)", obj.Kind, obj.Name, obj.Labels, err)
+		}
+	}
+}
+
+// An upgrade with --reuse-values lacks the values that are newer than the release.
+func TestTemplatesRepeatTheDefaultsOfNewerValues(t *testing.T) {
+	want, err := render(t, "")
+	got, errOld := render(t, "flowControl: null, instance: null, global: null, commonLabels: null, extraEnvFrom: null, extraArgs: null, extraVolumes: null, extraVolumeMounts: null, "+
+		"caConfigMap: null, hostNetwork: null, ports: null, serviceAccount: null, rbac: {create: null, allSecrets: null}, metrics: {secure: null, certSecretName: null}")
+	if diff := cmp.Diff(want, got); err != nil || errOld != nil || diff != "" {
+		t.Error(err, errOld, diff)
 	}
 }
 

@@ -1,5 +1,7 @@
 {{/* A cluster has one fleet, so every object is named forgefleet, whatever the release is called. */}}
 
+{{/* An upgrade with --reuse-values does not read values.yaml, so the templates repeat the defaults of the values that the first release lacks. */}}
+
 {{- define "forgefleet.selector" -}}
 app.kubernetes.io/name: forgefleet
 {{- end }}
@@ -8,6 +10,9 @@ app.kubernetes.io/name: forgefleet
 {{ include "forgefleet.selector" . }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- with omit (.Values.commonLabels | default dict) "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/managed-by" "app.kubernetes.io/component" }}
+{{ toYaml . }}
+{{- end }}
 {{- end }}
 
 {{/* Takes the root, a name, and optionally more labels. */}}
@@ -20,8 +25,45 @@ labels:
 {{- end }}
 
 {{- define "forgefleet.image" -}}
+{{- $repository := .Values.image.repository -}}
+{{- with dig "imageRegistry" "" (.Values.global | default dict) -}}
+{{- /* The first part of a name is a registry if it has a dot or a port, or is localhost. */ -}}
+{{- $repository = printf "%s/%s" (trimSuffix "/" .) (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $repository "") -}}
+{{- end -}}
 {{- with .Values.image -}}
-{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
+{{ $repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{- define "forgefleet.serviceAccount" -}}
+{{ dig "name" "" (.Values.serviceAccount | default dict) | default "forgefleet" }}
+{{- end }}
+
+{{/* The container's ports by name, as YAML. */}}
+{{- define "forgefleet.ports" -}}
+{{ merge (dict) (.Values.ports | default dict) (dict "metrics" 8080 "health" 8081 "peer" 8082 "webhook" 9443) | toYaml }}
+{{- end }}
+
+{{/* The spec of the default instance as JSON, or nothing. */}}
+{{- define "forgefleet.instanceSpec" -}}
+{{- with .Values.instance }}
+{{- if .url }}
+{{- $own := dict "url" .url "tokenSecretRef" (dict "namespace" $.Release.Namespace "name" .secretName) }}
+{{- mergeOverwrite (deepCopy (.spec | default dict)) $own | toJson }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* What the replicas and the test's pod have in common. */}}
+{{- define "forgefleet.podSpec" -}}
+serviceAccountName: {{ include "forgefleet.serviceAccount" . | quote }}
+{{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" }}
+{{- with get $.Values $field }}
+{{ dict $field . | toYaml }}
+{{- end }}
+{{- end }}
+{{- with .Values.podSecurityContext }}
+{{ dict "securityContext" . | toYaml }}
 {{- end }}
 {{- end }}
 

@@ -1,5 +1,18 @@
 {{- $certificate := include "forgefleet.mountedCertificate" . -}}
 {{- $selector := include "forgefleet.selector" . | fromYaml -}}
+{{- $ports := include "forgefleet.ports" . | fromYaml -}}
+{{- $volumes := .Values.extraVolumes | default list -}}
+{{- $mounts := .Values.extraVolumeMounts | default list -}}
+{{- $mounted := dict -}}
+{{- with $certificate }}{{ $_ := set $mounted "tls" (dict "secret" (dict "secretName" .)) }}{{ end -}}
+{{- with .Values.metrics.certSecretName }}{{ $_ := set $mounted "metrics-tls" (dict "secret" (dict "secretName" .)) }}{{ end -}}
+{{- with .Values.caConfigMap }}
+{{- if .name }}{{ $_ := set $mounted "ca" (dict "configMap" (dict "name" .name "items" (list (dict "key" (.key | default "ca.crt") "path" "ca.crt")))) }}{{ end }}
+{{- end -}}
+{{- range $name, $source := $mounted }}
+{{- $volumes = append $volumes (merge (dict "name" $name) $source) }}
+{{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/forgefleet/" $name) "readOnly" true) }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -9,8 +22,13 @@ spec:
   replicas: {{ int .Values.replicaCount }}
   {{- end }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A further replica might find no node with its ports free.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     # A replica hands its shards to one that is already there.
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+    {{- end }}
   selector:
     matchLabels:
       {{- toYaml $selector | nindent 6 }}
@@ -23,12 +41,15 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: forgefleet
+      {{- include "forgefleet.podSpec" . | nindent 6 }}
       terminationGracePeriodSeconds: {{ int .Values.terminationGracePeriodSeconds }}
-      {{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $.Values $field }}
-      {{- dict $field . | toYaml | nindent 6 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
+      {{- with .Values.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
       {{- end }}
       {{- with .Values.topologySpreadConstraints }}
       topologySpreadConstraints:
@@ -37,10 +58,6 @@ spec:
         {{- $_ := set $constraint "labelSelector" (.labelSelector | default (dict "matchLabels" $selector)) }}
         {{- list $constraint | toYaml | nindent 8 }}
         {{- end }}
-      {{- end }}
-      {{- with .Values.podSecurityContext }}
-      securityContext:
-        {{- toYaml . | nindent 8 }}
       {{- end }}
       containers:
         - name: forgefleet
@@ -63,13 +80,32 @@ spec:
             - --shutdown-drain={{ int .Values.shutdown.drainSeconds }}s
             - --log-level={{ .Values.log.level }}
             - --log-format={{ .Values.log.format }}
-            - --peer-address=[$(POD_IP)]:8082
+            - --metrics-bind-address=:{{ int $ports.metrics }}
+            {{- if .Values.metrics.secure }}
+            - --metrics-secure
+            {{- end }}
+            {{- if .Values.metrics.certSecretName }}
+            - --metrics-cert-dir=/etc/forgefleet/metrics-tls
+            {{- end }}
+            - --health-probe-bind-address=:{{ int $ports.health }}
+            - --peer-address=[$(POD_IP)]:{{ int $ports.peer }}
             {{- if .Values.webhook.enabled }}
-            - --webhook-bind-address=:9443
+            - --webhook-bind-address=:{{ int $ports.webhook }}
             {{- end }}
             {{- if $certificate }}
             - --webhook-cert-dir=/etc/forgefleet/tls
             {{- end }}
+            {{- with include "forgefleet.instanceSpec" . }}
+            {{- /* Kubernetes reads $$ as $, and would otherwise expand $(NAME). */}}
+            - {{ print "--instance-spec=" . | replace "$" "$$" | toJson }}
+            {{- end }}
+            {{- with .Values.extraArgs }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- with .Values.extraEnvFrom }}
+          envFrom:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           env:
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
@@ -85,15 +121,20 @@ spec:
             - name: GOMEMLIMIT
               value: {{ div (mul (include "forgefleet.bytes" $memory) 9) 10 | quote }}
             {{- end }}
+            {{- if $mounted.ca }}
+            # Go reads this folder besides the image's file of roots.
+            - name: SSL_CERT_DIR
+              value: /etc/forgefleet/ca
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
           ports:
-            - {name: metrics, containerPort: 8080}
-            - {name: health, containerPort: 8081}
-            - {name: peer, containerPort: 8082}
+            - {name: metrics, containerPort: {{ int $ports.metrics }}}
+            - {name: health, containerPort: {{ int $ports.health }}}
+            - {name: peer, containerPort: {{ int $ports.peer }}}
             {{- if .Values.webhook.enabled }}
-            - {name: webhook, containerPort: 9443}
+            - {name: webhook, containerPort: {{ int $ports.webhook }}}
             {{- end }}
           readinessProbe:
             httpGet: {path: /readyz, port: health}
@@ -112,10 +153,11 @@ spec:
           {{- dict $field . | toYaml | nindent 10 }}
           {{- end }}
           {{- end }}
-          {{- if $certificate }}
+          {{- with $mounts }}
           volumeMounts:
-            - {name: tls, mountPath: /etc/forgefleet/tls, readOnly: true}
-      volumes:
-        - name: tls
-          secret: {secretName: {{ quote $certificate }}}
+            {{- toYaml . | nindent 12 }}
           {{- end }}
+      {{- with $volumes }}
+      volumes:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}

@@ -1,4 +1,3 @@
-{{- /* The defaults are repeated for an upgrade with --reuse-values, which does not read values.yaml. */ -}}
 {{- $values := .Values.flowControl | default dict -}}
 {{- if dig "enabled" true $values }}
 apiVersion: flowcontrol.apiserver.k8s.io/v1
@@ -15,7 +14,7 @@ spec:
   rules:
     - subjects:
         - kind: ServiceAccount
-          serviceAccount: {name: forgefleet, namespace: {{ .Release.Namespace | quote }}}
+          serviceAccount: {name: {{ include "forgefleet.serviceAccount" . | quote }}, namespace: {{ .Release.Namespace | quote }}}
       resourceRules:
         # A heartbeat renews one Lease and lists them all.
         - apiGroups: [coordination.k8s.io]

@@ -9,7 +9,7 @@ spec:
   publishNotReadyAddresses: true
   selector:
     {{- include "forgefleet.selector" $ | nindent 4 }}
-  ports: [{name: metrics, port: 8080, targetPort: metrics}]
+  ports: [{name: metrics, port: {{ (include "forgefleet.ports" $ | fromYaml).metrics | int }}, targetPort: metrics}]
 {{- if .serviceMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -22,7 +22,19 @@ spec:
       {{- include "forgefleet.selector" $ | nindent 6 }}
       app.kubernetes.io/component: metrics
   endpoints:
-    - {port: metrics, interval: {{ .serviceMonitor.interval }}}
+    - port: metrics
+      interval: {{ .serviceMonitor.interval }}
+      {{- if .secure }}
+      scheme: https
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      tlsConfig:
+        {{- .serviceMonitor.tlsConfig | default (dict "insecureSkipVerify" true) | toYaml | nindent 8 }}
+      {{- end }}
+      {{- range $field := list "relabelings" "metricRelabelings" }}
+      {{- with get $.Values.metrics.serviceMonitor $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
 {{- end }}
 {{- if .prometheusRule.enabled }}
 ---

@@ -1,10 +1,19 @@
 {{- $namespaced := include "forgefleet.plurals" (list . "Namespaced") | fromYamlArray -}}
 {{- $all := concat $namespaced (include "forgefleet.plurals" (list . "Cluster") | fromYamlArray) -}}
-{{- $subjects := list (dict "kind" "ServiceAccount" "name" "forgefleet" "namespace" .Release.Namespace) | toJson -}}
+{{- $subjects := list (dict "kind" "ServiceAccount" "name" (include "forgefleet.serviceAccount" .) "namespace" .Release.Namespace) | toJson -}}
+{{- $account := .Values.serviceAccount | default dict -}}
+{{- $allSecrets := and (dig "allSecrets" true .Values.rbac) (not .Values.rbac.secretNamespaces) -}}
+{{- if dig "create" true $account }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "forgefleet.metadata" (list . "forgefleet") | nindent 2 }}
+  {{- include "forgefleet.metadata" (list . (include "forgefleet.serviceAccount" . | quote)) | nindent 2 }}
+  {{- with $account.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- if dig "create" true .Values.rbac }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -26,6 +35,13 @@ rules:
   - apiGroups: [forgefleet.io]
     resources: [shardpools]
     verbs: [create]
+  {{- if include "forgefleet.instanceSpec" . }}
+  # For the value "instance".
+  - apiGroups: [forgefleet.io]
+    resources: [forgejoinstances]
+    resourceNames: [default]
+    verbs: [create]
+  {{- end }}
   # Standards give undeclared repositories resources, and take those away again.
   - apiGroups: [forgefleet.io]
     resources: [forgejorepositories]
@@ -38,7 +54,7 @@ rules:
       - {{ . }}.forgefleet.io
       {{- end }}
     verbs: [get]
-  {{- if not .Values.rbac.secretNamespaces }}
+  {{- if $allSecrets }}
   # Secrets are used by name, and never listed or watched.
   - apiGroups: [""]
     resources: [secrets]
@@ -54,6 +70,15 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [forgefleet]
     verbs: [get, update]
+  {{- end }}
+  {{- if .Values.metrics.secure }}
+  # To check who asks for the metrics.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   {{- end }}
   - apiGroups: [""]
     resources: [events]
@@ -83,7 +108,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [forgefleet]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   {{- if not .Values.autoscaling.enabled }}
   - apiGroups: [apps]
     resources: [deployments/scale]
@@ -97,8 +122,8 @@ metadata:
   {{- include "forgefleet.metadata" (list . "forgefleet") | nindent 2 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: forgefleet}
 subjects: {{ $subjects }}
-{{- with .Values.rbac.secretNamespaces }}
 ---
+# A RoleBinding to this lets the operator use a namespace's Secrets.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -109,7 +134,8 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create, update, delete]
-{{- range append . $.Release.Namespace | uniq }}
+{{- if not $allSecrets }}
+{{- range append (.Values.rbac.secretNamespaces | default list) .Release.Namespace | uniq }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -120,5 +146,18 @@ metadata:
     {{- include "forgefleet.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: forgefleet-secrets}
 subjects: {{ $subjects }}
+{{- end }}
+{{- end }}
+{{- if .Values.metrics.secure }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: forgefleet-metrics-reader
+  labels:
+    {{- include "forgefleet.labels" . | nindent 4 }}
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
 {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.rbac.userRoles }}
+{{- if and (dig "create" true .Values.rbac) .Values.rbac.userRoles }}
 {{- $namespaced := include "forgefleet.plurals" (list . "Namespaced") | fromYamlArray }}
 {{- $all := concat $namespaced (include "forgefleet.plurals" (list . "Cluster") | fromYamlArray) }}
 {{- /* None covers a status, an instance's spec or a policy's: any of those would undo tenancy. */}}

@@ -33,6 +33,22 @@
 {{- if and $memory $request (lt (include "forgefleet.bytes" $memory | int64) (include "forgefleet.bytes" $request | int64)) }}
 {{- fail "resources.limits.memory must not be below resources.requests.memory; lower that too" }}
 {{- end }}
+{{- with .instance }}
+{{- if or (ne (empty .url) (empty .secretName)) (and .spec (not .url)) }}
+{{- fail "instance needs both url and secretName" }}
+{{- end }}
+{{- end }}
+{{- if and .metrics.certSecretName (not .metrics.secure) }}
+{{- fail "metrics.certSecretName has no effect without metrics.secure" }}
+{{- end }}
+{{- if ne (include "forgefleet.ports" $ | fromYaml | values | uniq | len) 4 }}
+{{- fail "the four ports must differ" }}
+{{- end }}
+{{- range .extraVolumes }}
+{{- if has .name (list "tls" "metrics-tls" "ca") }}
+{{- fail (printf "extraVolumes: the chart uses the name %s itself; choose another" .name) }}
+{{- end }}
+{{- end }}
 {{- with .webhook }}
 {{- if and .certManager.enabled .existingCertificate.secretName }}
 {{- fail "webhook.certManager.enabled and webhook.existingCertificate.secretName would both provide the certificate; set only one" }}

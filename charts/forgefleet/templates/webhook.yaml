@@ -7,7 +7,7 @@ metadata:
 spec:
   selector:
     {{- include "forgefleet.selector" $ | nindent 4 }}
-  ports: [{name: webhook, port: 443, targetPort: 9443}]
+  ports: [{name: webhook, port: 443, targetPort: {{ (include "forgefleet.ports" $ | fromYaml).webhook | int }}}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

@@ -96,8 +96,14 @@ func (w *world) discover(ctx context.Context, in *Installed, fleet *installedFle
 			return fmt.Errorf("listing the fleet's pods: %w; or name their metrics with --metrics-url", err)
 		}
 		for _, pod := range slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
-			fleet.all = append(fleet.all, &replica{name: pod.Name, fetch: w.core.Pods(in.Namespace).ProxyGet("http", pod.Name, "8080", "/metrics", nil).DoRaw})
-			fleet.fixed = append(fleet.fixed, func(s *scenario.Settings) { readPod(pod.Spec.Containers[0], in.Serve == "", s) })
+			container := pod.Spec.Containers[0]
+			at := slices.IndexFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.Name == "metrics" })
+			if at < 0 || slices.Contains(container.Args, "--metrics-secure") {
+				return fmt.Errorf("the pod %s has no open port named metrics; turn metrics.secure off for the test, or name a proxy with --metrics-url", pod.Name)
+			}
+			port := fmt.Sprint(container.Ports[at].ContainerPort)
+			fleet.all = append(fleet.all, &replica{name: pod.Name, fetch: w.core.Pods(in.Namespace).ProxyGet("http", pod.Name, port, "/metrics", nil).DoRaw})
+			fleet.fixed = append(fleet.fixed, func(s *scenario.Settings) { readPod(container, in.Serve == "", s) })
 		}
 	}
 	if fleet.all == nil {
