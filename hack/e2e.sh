@@ -28,10 +28,15 @@ rm -rf "$work" && mkdir -p "$work"
 make --no-print-directory dist PLATFORMS="$platform"
 go build -o "$work/pause" ./test/e2e/pause
 go -C hack/tools/image run . -name $pause -o "$work/pause.tar" "$platform=$work/pause"
+release=$(sed -n 's/^const Release = "\(.*\)"/\1/p' internal/testenv/release.go)
+mkdir "$work/release"
+git archive "$release" | tar -C "$work/release" -x || fail "the upgrade test needs the commit $release; run: git fetch --unshallow"
+go -C "$work/release" build -buildvcs=false -ldflags '-s -w' -o "$work/released" ./cmd/forgefleet
+go -C hack/tools/image run . -name forgefleet.test/released:e2e -o "$work/released.tar" "$platform=$work/released"
 go build -o "$work/loadtest" ./loadtest
 go test -c -tags e2e -o "$work/e2e.test" ./test/e2e
 
-archives=("$PWD/dist/forgefleet-image.tar" "$work/pause.tar")
+archives=("$PWD/dist/forgefleet-image.tar" "$work/pause.tar" "$work/released.tar")
 test=("$work/e2e.test" -test.v -test.timeout 20m "$@")
 cd test/e2e
 if [[ -z ${E2E_KUBECONFIG:-} ]]; then

@@ -27,9 +27,13 @@ import (
 
 func TestChart(t *testing.T) {
 	s := newSite(t)
-	s.step("it installs on a bare cluster", func() {
-		s.helm("install", "forgefleet", s.chart, "--create-namespace", "--set", "shards=32")
+	logs := s.followLogs()
+	s.step("one install with a server's address gives a working fleet", func() {
+		s.storeAdmin()
+		s.helm("install", "forgefleet", s.chart, "--set", "shards=32,instance.secretName=forgejo-admin,instance.spec.tenancy=Open,instance.url="+s.proxy.URL)
+		s.createWebsite()
 		s.settle(2, 32)
+		s.check(s.helmTest())
 		if out := s.kubectl("label", "namespace", testenv.Namespace, "pod-security.kubernetes.io/enforce=restricted"); strings.Contains(out, "Warning") {
 			s.Error(out)
 		}
@@ -54,6 +58,7 @@ func TestChart(t *testing.T) {
 		{"scaling to 1", func() { s.upgrade("replicaCount=1"); s.settle(1, 32) }},
 		{"scaling to 2", func() { s.upgrade("replicaCount=2"); s.settle(2, 32) }},
 		{"a deleted pod", func() { s.kubectl("delete", "pod", "-n", testenv.Namespace, s.pods()[0].Name); s.settle(2, 32) }},
+		{"nothing so far has logged an error", logs.checkClean},
 		{"a killed container", s.killContainer},
 		{"resharding to 64 with helm", func() { s.upgrade("shards=64,webhook.failurePolicy=Fail"); s.settle(2, 64) }},
 		{"resharding to 5 with kubectl", func() { s.editPool(`{"shards":5}`); s.settle(2, 5) }},
@@ -96,22 +101,24 @@ func TestChart(t *testing.T) {
 
 	s.step("a load test finds the pods, and leaves nothing behind", s.loadTest)
 
-	s.step("removing everything changes nothing either", func() {
-		began := time.Now()
-		for _, kind := range operator.Kinds() {
-			if kind != "ForgejoInstance" && kind != "ShardPool" {
-				s.deleteCRD(kind)
-			}
+	s.step("removing everything changes nothing either", s.removeEverything)
+}
+
+func (s *site) removeEverything() {
+	began := time.Now()
+	for _, kind := range operator.Kinds() {
+		if kind != "ForgejoInstance" && kind != "ShardPool" {
+			s.deleteCRD(kind)
 		}
-		s.deleteCRD("ForgejoInstance")
-		s.helm("uninstall", "forgefleet", "--cascade", "foreground")
-		s.deleteCRD("ShardPool")
-		s.kubectl("delete", "namespace", testenv.Namespace, "team-a", "payments", "--timeout", patience.String())
-		s.kubectl("delete", "clusterrolebinding", "e2e-view", "e2e-edit", "e2e-admin")
-		if writes := s.proxy.Requests(func(r testenv.Request) bool { return r.At.After(began) && r.IsWrite() }); len(writes) > 0 {
-			s.Errorf("Forgejo got %q", writes)
-		}
-	})
+	}
+	s.deleteCRD("ForgejoInstance")
+	s.helm("uninstall", "forgefleet", "--cascade", "foreground")
+	s.deleteCRD("ShardPool")
+	s.kubectl("delete", "namespace", testenv.Namespace, "team-a", "payments", "--ignore-not-found", "--timeout", patience.String())
+	s.kubectl("delete", "clusterrolebinding", "e2e-view", "e2e-edit", "e2e-admin", "e2e-metrics", "--ignore-not-found")
+	if writes := s.proxy.Requests(func(r testenv.Request) bool { return r.At.After(began) && r.IsWrite() }); len(writes) > 0 {
+		s.Errorf("Forgejo got %q", writes)
+	}
 }
 
 func (s *site) deleteCRD(kind string) {
@@ -134,7 +141,6 @@ func (s *site) editPool(spec string) {
 func (s *site) applyExamples() {
 	examples, err := testenv.Examples("*.yaml", s.proxy.URL)
 	s.check(err)
-	s.check(s.cluster.StoreAdmin(s.Context(), s.gitea))
 	s.check(s.cluster.Apply(s.Context(), examples))
 	s.awaitReady("team-a")
 	s.awaitReady("payments")

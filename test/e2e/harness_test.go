@@ -141,3 +141,35 @@ func (s *site) awaitReady(namespace string) {
 		s.Fatal(err, s.kubectl("get", "forgejo", "-A", "-o", "wide"))
 	}
 }
+
+func (s *site) storeAdmin() {
+	s.kubectl("create", "namespace", testenv.Namespace)
+	s.check(s.cluster.StoreAdmin(s.Context(), s.gitea))
+}
+
+// apply applies the examples with these names.
+func (s *site) apply(names ...string) {
+	s.Helper()
+	for _, name := range names {
+		documents, err := testenv.Examples(name+".yaml", s.proxy.URL)
+		s.check(err)
+		s.check(s.cluster.Apply(s.Context(), documents))
+	}
+}
+
+// createWebsite applies what the README does, and asks the server for the result.
+func (s *site) createWebsite() {
+	s.Helper()
+	s.apply("namespace", "organization", "repository")
+	s.awaitReady("team-a")
+	s.check(s.gitea.Call(s.Context(), http.MethodGet, "/repos/acme/website", "", nil))
+}
+
+func (s *site) helmTest() error {
+	_, err := testenv.Helm(s.Context(), "test", "forgefleet", "-n", testenv.Namespace, "--timeout", patience.String())
+	if err != nil {
+		logs, _ := s.cluster.Kubectl(s.Context(), nil, "logs", "-n", testenv.Namespace, "-l", "app.kubernetes.io/name=forgefleet-test")
+		return fmt.Errorf("%w\n%s", err, logs)
+	}
+	return nil
+}

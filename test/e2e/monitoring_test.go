@@ -78,7 +78,9 @@ func (s *site) startPrometheus() *prometheus {
 	s.check(err)
 	rules, err := filepath.Abs(chartSource + "/alerts/rules.yaml")
 	s.check(err)
-	dir := s.TempDir()
+	// The data stays, so that the run can be looked at in a dashboard.
+	dir := "../../dist/e2e/prometheus"
+	s.check(os.MkdirAll(dir, 0o700))
 	config := filepath.Join(dir, "prometheus.yaml")
 	discovery := httptest.NewServer(s.discover(api))
 	s.Cleanup(discovery.Close)
