@@ -21,6 +21,14 @@ FUZZTIME ?= 20s
 IMAGE ?= ghcr.io/forgefleet/forgefleet:$(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
 PLATFORMS ?= linux/amd64 linux/arm64
 
+# What make release builds, and where make publish pushes it. The image gets the Linux platforms.
+RELEASE_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+REGISTRY ?= ghcr.io/forgefleet
+
+# The major versions of Forgejo that the conformance workflow tests besides the newest, and where it finds that.
+FORGEJO_MAJORS ?= 11 15
+FORGEJO_SOURCE ?= https://codeberg.org/forgejo/forgejo.git
+
 # Everything is compiled as the image is, so that one build cache serves all. Only the race detector needs cgo.
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
@@ -31,7 +39,7 @@ STAMP = -X github.com/forgefleet/forgefleet/internal/version.stamped=$(VERSION)
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo demo-check test scenario-test guard-test compat-test compat-fixtures swagger-test profile-test race conformance e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist lint generate check-generated tools servers helm clean
+.PHONY: help build demo demo-check test scenario-test guard-test compat-test compat-fixtures swagger-test profile-test race conformance conformance-fresh forgejo-versions e2e bench loadtest bin/loadtest chaos chaos-test fuzz binaries image push dist release release-check publish lint generate check-generated tools servers helm clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -52,10 +60,11 @@ bin/demo: servers build
 # The longest package is named first, so that the others run while it waits.
 test: servers helm ## Run the tests, against a real API server and Gitea
 	$(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 20m -parallel 6 $(if $(FORGEJO_SWAGGER),,-skip '^TestNamedSwagger$$') $(TESTFLAGS) ./test/integration ./...
-	go -C hack/tools/image test $(TESTFLAGS) ./...
+	for module in dashboards image; do go -C hack/tools/$$module test $(TESTFLAGS) ./... || exit; done
 
-scenario-test: servers ## Roll a standard out on a lived-in Gitea, and run the load-test harness from end to end
-	go test -tags scenario -count=1 -run '^(TestAStandardOnALivedInServer|TestSmoke)$$' $(TESTFLAGS) ./test/integration ./loadtest
+scenario-test: bin/demo ## Run the long stories: the tutorial, a standard's rollout, the load-test harness, and sharding another operator
+	go test -tags scenario -count=1 -run '^(TestAStandardOnALivedInServer|TestSmoke|TestTutorial)$$' $(TESTFLAGS) ./test/integration ./loadtest ./hack/demo
+	go test -tags scenario -count=1 $(TESTFLAGS) ./test/dropin
 
 guard-test: ## Cut out each step of the write guard, and check that the model test then fails
 	go test -tags mutation -count=1 $(TESTFLAGS) ./test/model
@@ -85,17 +94,25 @@ race: servers ## Run the concurrent packages and a fleet under the race detector
 conformance: servers ## Run the kinds' tests against the server that FORGEJO_URL names; see docs/development.md
 	CONFORMANCE=1 go test -timeout 30m -parallel 4 -count=1 -v -run '^TestKinds' $(TESTFLAGS) ./test/integration
 
+conformance-fresh: ## The same for a server without users; FORGEJO_CLI is the command that runs its program
+	@hack/conformance-fresh.sh
+
+forgejo-versions:
+	@newest=$$(git ls-remote --tags --refs '$(FORGEJO_SOURCE)' | sed -En 's|.*/v([0-9]+)[.][0-9]+[.][0-9]+$$|\1|p' | sort -n | tail -n 1); \
+	  test -n "$$newest" || { echo "found no release in $(FORGEJO_SOURCE)" >&2; exit 1; }; \
+	  echo "[$$(printf '%s\n' $(FORGEJO_MAJORS) $$newest | sort -nu | paste -sd, -)]"
+
 e2e: servers helm ## Install the chart on a real one-node cluster and test it; needs root, see docs/development.md
 	@hack/e2e.sh $(TESTFLAGS)
 
 binaries:
 	@for platform in $(PLATFORMS); do \
 	  echo "building dist/$$platform/forgefleet"; \
-	  GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w $(STAMP)' -o dist/$$platform/forgefleet ./cmd/forgefleet || exit; \
+	  GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags '-s -w $(STAMP)' -o dist/$$platform/ ./cmd/forgefleet || exit; \
 	done
 
 PACK = go -C hack/tools/image run . -name '$(IMAGE)' -version '$(VERSION)'
-PACKED = $(foreach platform,$(PLATFORMS),'$(platform)=$(CURDIR)/dist/$(platform)/forgefleet')
+PACKED = $(foreach platform,$(filter linux/%,$(PLATFORMS)),'$(platform)=$(CURDIR)/dist/$(platform)/forgefleet')
 
 image: binaries ## Build the image as dist/forgefleet-image.tar, with no Docker
 	$(PACK) -o '$(CURDIR)/dist/forgefleet-image.tar' $(PACKED)
@@ -106,6 +123,26 @@ push: binaries ## Build the image and push it: make push IMAGE=registry.example.
 
 dist: image helm ## Put the binaries, the image and the packaged chart into dist/
 	$(HELM) package $(CHART) --destination dist
+
+NUMBER = $(VERSION:v%=%)
+AS_RELEASE = --no-print-directory IMAGE='$(REGISTRY)/forgefleet:$(NUMBER)'
+
+release: helm ## Put a release's archives, image, chart, SBOMs and checksums into dist/release: make release VERSION=v0.2.0
+	@echo '$(VERSION)' | grep -Eqx 'v[0-9]+([.][0-9]+){2}(-[0-9A-Za-z.]+)?' || { echo 'give a version, as in make release VERSION=v0.2.0' >&2; exit 1; }
+	@hack/install-tools.sh syft
+	@$(MAKE) $(AS_RELEASE) image PLATFORMS='$(RELEASE_PLATFORMS)'
+	@hack/release.sh '$(NUMBER)' dist/forgefleet-image.tar $(RELEASE_PLATFORMS)
+
+release-check: ## Make a release for this machine's platform alone, and check its files
+	@$(MAKE) --no-print-directory release VERSION=v0.0.0-check RELEASE_PLATFORMS=linux/$$(go env GOARCH)
+	cd dist/release && sha256sum --quiet -c checksums.txt && grep -q controller-runtime ./*.spdx.json
+	tar -C dist -xzf dist/release/*-linux-*.tar.gz forgefleet && dist/forgefleet version | grep -q v0.0.0-check
+	$(HELM) template dist/release/*.tgz --kube-version 1.34.0 -s templates/deployment.yaml | grep -q 'forgefleet:0.0.0-check"'
+
+publish: helm ## Push the image and the chart that make release has built to REGISTRY
+	@test -e 'dist/release/forgefleet-$(NUMBER).tgz' || { echo 'run make release VERSION=$(VERSION) first' >&2; exit 1; }
+	@$(MAKE) $(AS_RELEASE) push PLATFORMS='$(filter linux/%,$(RELEASE_PLATFORMS))'
+	$(HELM) push 'dist/release/forgefleet-$(NUMBER).tgz' 'oci://$(REGISTRY)/charts' $(HELMFLAGS)
 
 loadtest: bin/loadtest ## Measure a fleet under load, and write a report; see docs/loadtest.md
 	@exec bin/loadtest run $(LOADTEST)
@@ -127,8 +164,9 @@ fuzz: ## Fuzz every parser for FUZZTIME each; the first time compiles everything
 bench: servers helm ## Measure lending, fairness, isolation and limits on real fleets; takes about an hour
 	go test -tags bench -timeout 120m -count=1 -v -run '^TestBench' $(TESTFLAGS) ./test/integration
 
-lint: ## Run golangci-lint and go vet
-	@hack/install-tools.sh golangci-lint
+lint: ## Run golangci-lint, go vet and actionlint
+	@hack/install-tools.sh golangci-lint actionlint
+	$(BIN)/actionlint -shellcheck $(BIN)/shellcheck -pyflakes '' .github/workflows/*.yaml
 	$(BIN)/golangci-lint run
 	go vet -tags bench,chaos,e2e,mutation,record,scenario,upgrade ./...
 	for module in dashboards image; do (cd hack/tools/$$module && $(CURDIR)/$(BIN)/golangci-lint run && go vet ./...) || exit; done
@@ -146,7 +184,7 @@ check-generated: ## Fail if the generated files or go.mod are out of date
 	@hack/check-generated.sh
 
 tools: ## Install every pinned tool into .tools
-	@hack/install-tools.sh servers golangci-lint helm controller-gen apidiff
+	@hack/install-tools.sh servers golangci-lint actionlint helm syft controller-gen apidiff
 
 servers:
 	@hack/install-tools.sh servers

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into .tools/bin, once.
 #
-#   hack/install-tools.sh servers|golangci-lint|helm|controller-gen|apidiff ...
+#   hack/install-tools.sh servers|golangci-lint|actionlint|helm|syft|controller-gen|apidiff ...
 #
 # "servers" is kube-apiserver, etcd, kubectl and Gitea, less those that the user
 # already has: the first three in $KUBEBUILDER_ASSETS, the last at $FORGEJO_BIN.
@@ -85,10 +85,15 @@ for tool in "$@"; do
       provided etcd || from_go etcd
       ;;
     golangci-lint) from_conda golangci-lint golangci-lint=2.12.2 ;;
+    actionlint)
+      from_conda actionlint actionlint=1.7.12
+      from_conda shellcheck shellcheck=0.11.0
+      ;;
+    syft) from_conda syft syft=1.44.0 ;;
     helm) [[ -n ${HELM_BIN:-} ]] || from_conda helm kubernetes-helm=4.2.0 ;;
     controller-gen | apidiff) from_go "$tool" ;;
     *)
-      say "unknown tool $tool; choose from servers, golangci-lint, helm, controller-gen and apidiff"
+      say "unknown tool $tool; choose from servers, golangci-lint, actionlint, helm, syft, controller-gen and apidiff"
       exit 2
       ;;
   esac
