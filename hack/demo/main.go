@@ -81,7 +81,9 @@ func (d *demo) run(ctx context.Context, check bool) (err error) {
 	if err := d.show(ctx); err != nil || check {
 		return err
 	}
-	d.suggest()
+	if err := d.suggest(); err != nil {
+		return err
+	}
 	return d.journal.follow(ctx, func(ctx context.Context) error {
 		<-ctx.Done()
 		return nil
@@ -212,28 +214,34 @@ func (d *demo) show(ctx context.Context) error {
 	return nil
 }
 
-func (d *demo) suggest() {
+// suggest writes a file that points a shell at the demo, and says what to try.
+func (d *demo) suggest() error {
+	env := filepath.Join(d.dir, "env")
+	exports := fmt.Sprintf("export KUBECONFIG=%q PATH=\"%s:%s:$PATH\" FORGEJO_URL=%s FORGEJO_TOKEN=%s REPLICA_PID=%d\n",
+		d.cluster.Kubeconfig, filepath.Dir(d.program), filepath.Dir(d.cluster.KubectlPath), d.gitea.URL, d.gitea.Token, d.replicas[0].PID())
+	if err := os.WriteFile(env, []byte(exports), 0o600); err != nil {
+		return err
+	}
 	fmt.Printf(`
-Gitea:       %[1]s/acme   (sign in as %[2]s, password %[3]s)
-Kubeconfig:  %[4]s
-Logs:        %[5]s
+Gitea:  %[1]s/acme   (sign in as %[2]s, password %[3]s)
+Logs:   %[4]s
 
-In another terminal:
-  export KUBECONFIG=%[4]q PATH="%[6]s:%[7]s:$PATH"
+In another terminal, run this. Then follow docs/tutorial.md, or try the commands below.
+  source %[5]q
 
   # 1. Edit a repository, and reload %[1]s/acme/website
   kubectl -n team-a patch forgejorepository website --type merge -p '{"spec":{"description":"Edited by kubectl"}}'
 
   # 2. Kill a replica. The others take its shards after about ten seconds.
-  kill -9 %[8]d; forgefleet status --watch
+  kill -9 $REPLICA_PID; forgefleet status --watch
 
   # 3. Add one. It takes its share, logs its writes in its own terminal, and hands the share back on Ctrl-C.
   forgefleet run --log-format text --metrics-bind-address 0 --health-probe-bind-address 0
 
 Ctrl-C here stops everything and removes its files. Until then, further writes appear below.
 
-`, d.gitea.URL, testenv.AdminUser, d.gitea.Password, d.cluster.Kubeconfig, d.dir,
-		filepath.Dir(d.program), filepath.Dir(d.cluster.KubectlPath), d.replicas[0].PID())
+`, d.gitea.URL, testenv.AdminUser, d.gitea.Password, d.dir, env)
+	return nil
 }
 
 func (d *demo) cleanUp() {

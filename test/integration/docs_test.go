@@ -33,13 +33,23 @@ func TestDocsLinksLeadSomewhereAndEveryKindHasAPage(t *testing.T) {
 	for _, kind := range operator.Kinds() {
 		must(os.Stat("../../docs/kinds/" + strings.ToLower(strings.TrimPrefix(kind, "Forgejo")) + ".md"))(t)
 	}
-	for _, pattern := range []string{"*.md", "docs/*.md", "docs/kinds/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		for _, page := range must(filepath.Glob("../../" + pattern))(t) {
-			for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
-				if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-					t.Errorf("%s links to %s", page, link[1])
+			for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+				target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+				if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchorsIn(t, target), link[2]) {
+					t.Errorf("%s links to %s", page, link[0][1:])
 				}
 			}
 		}
 	}
+}
+
+// anchorsIn returns those that a Markdown page's headings get.
+func anchorsIn(t *testing.T, page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }
