@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: forgefleet
+  name: "forgefleet"
   namespace: "forgefleet"
   labels:
     app.kubernetes.io/instance: forgefleet
@@ -109,6 +109,21 @@ rules:
     verbs: [create, patch]
 ---
 # Source: forgefleet/templates/rbac.yaml
+# A RoleBinding to this lets the operator use a namespace's Secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: forgefleet-secrets
+  labels:
+    app.kubernetes.io/name: forgefleet
+    app.kubernetes.io/instance: "forgefleet"
+    app.kubernetes.io/managed-by: Helm
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, create, update, delete]
+---
+# Source: forgefleet/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -141,7 +156,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [forgefleet]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [deployments/scale]
     resourceNames: [forgefleet]

@@ -52,6 +52,7 @@ func TestPermissions(t *testing.T) {
 		},
 		"the Deployment names another": func(in *installation) {
 			in.deployment.Spec.Template.Spec.ServiceAccountName = "own"
+			in.allows = func(r review) bool { return r.User == "system:serviceaccount:ops:own" }
 			in.shows("rbac: the ServiceAccount own is missing from namespace ops [] => run helm upgrade")
 		},
 		"the replicas are another user": func(in *installation) {

@@ -41,16 +41,16 @@ const FleetName = "forgefleet"
 
 // Options are a replica's settings. An address of "0" turns that server off.
 type Options struct {
-	Namespace      string
-	Shards         int32
-	Workers        int
-	ResyncPeriod   time.Duration
-	Timings        member.Timings
-	KubeQPS        float32
-	KubeBurst      int
-	Metrics MetricsOptions
-	HealthAddress  string
-	PprofAddress   string
+	Namespace     string
+	Shards        int32
+	Workers       int
+	ResyncPeriod  time.Duration
+	Timings       member.Timings
+	KubeQPS       float32
+	KubeBurst     int
+	Metrics       MetricsOptions
+	HealthAddress string
+	PprofAddress  string
 	// PeerAddress is also what the other replicas are told.
 	PeerAddress string
 	// PoolValues and Deployment name objects in the namespace; see [pool.Options].

@@ -13,9 +13,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/forgefleet/forgefleet/reconcile"
 )
@@ -27,7 +24,7 @@ type servers struct {
 	all      []*http.Server
 	// stopMetrics is nil unless controller-runtime serves them.
 	stopMetrics context.CancelFunc
-	running  sync.WaitGroup
+	running     sync.WaitGroup
 }
 
 // listen serves the handler and returns its address, or nil if that is "0".

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -30,7 +31,9 @@ func TestLockedDownInstall(t *testing.T) {
 
 	s.step("it trusts a CA from a ConfigMap, on the host's network and under another account", func() {
 		s.storeAdmin()
-		named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: testenv.Namespace, Name: name} }
+		named := func(name string) metav1.ObjectMeta {
+			return metav1.ObjectMeta{Namespace: testenv.Namespace, Name: name}
+		}
 		s.check(s.cluster.Client.Create(s.Context(), &corev1.ConfigMap{ObjectMeta: named("roots"), Data: map[string]string{"bundle.pem": serverCA}}))
 		s.check(s.cluster.Client.Create(s.Context(), &corev1.Secret{ObjectMeta: named("metrics"), Data: map[string][]byte{"tls.crt": metricsCert, "tls.key": metricsKey}}))
 		s.helm("install", "forgefleet", s.chart, "--set", strings.Join([]string{
@@ -49,7 +52,9 @@ func TestLockedDownInstall(t *testing.T) {
 		scraper := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: metricsHost}}}
 		defer scraper.CloseIdleConnections()
 		s.kubectl("create", "clusterrolebinding", "e2e-metrics", "--clusterrole", "forgefleet-metrics-reader", "--serviceaccount", "forgefleet:default")
-		tokenIn := func(namespace string) string { return strings.TrimSpace(s.kubectl("create", "token", "default", "-n", namespace)) }
+		tokenIn := func(namespace string) string {
+			return strings.TrimSpace(s.kubectl("create", "token", "default", "-n", namespace))
+		}
 		for token, want := range map[string]int{"": http.StatusUnauthorized, tokenIn("team-a"): http.StatusForbidden, tokenIn(testenv.Namespace): http.StatusOK} {
 			req, err := http.NewRequestWithContext(s.Context(), http.MethodGet, "https://"+net.JoinHostPort(s.pods()[0].Status.PodIP, metricsPort)+"/metrics", nil)
 			s.check(err)
