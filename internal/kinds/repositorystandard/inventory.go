@@ -21,6 +21,8 @@ const steps = 16
 type inventory struct {
 	// pages has page 1 first.
 	pages []*page
+	// outdatedAt is when somebody last asked to have all pages read again.
+	outdatedAt time.Time
 }
 
 type page struct {
@@ -51,11 +53,15 @@ func (v *inventory) expect(ids []int64) {
 }
 
 func (v *inventory) isComplete() bool {
-	return len(v.pages) > 0 && !slices.ContainsFunc(v.pages, func(p *page) bool { return p.readAt.IsZero() })
+	return len(v.pages) > 0 && !slices.ContainsFunc(v.pages, func(p *page) bool { return p.readAt.IsZero() || v.isOutdated(p) })
 }
 
-// advance reads the pages whose time has come, and with hurry those that it has never read. Of
-// those it reads only as many as it can in a moment, so that the status shows a rollout's progress meanwhile.
+func (v *inventory) isOutdated(p *page) bool {
+	return !p.readAt.IsZero() && p.readAt.Before(v.outdatedAt)
+}
+
+// advance reads the pages whose time has come or that are outdated, and with hurry those that it has never read. Of
+// the last two it reads only as many as it can in a moment, so that the status shows a rollout's progress meanwhile.
 func (v *inventory) advance(ctx context.Context, lists listcache.Lists, hurry bool) error {
 	if len(v.pages) == 0 && hurry {
 		v.expect(nil)
@@ -65,10 +71,16 @@ func (v *inventory) advance(ctx context.Context, lists listcache.Lists, hurry bo
 		p, soon := v.pages[i], time.Now().Add(lists.Period/steps)
 		next := queue.NextResync(listcache.BlockPhase(lists.Instance, p.firstID), lists.Period, p.takenFor)
 		isDue := p.takenFor.IsZero() || next.Before(soon)
-		if !isDue && (!hurry || !p.readAt.IsZero()) || p.readAt.IsZero() && time.Now().After(until) {
+		isMissing := p.readAt.IsZero() || v.isOutdated(p)
+		if !isDue && !v.isOutdated(p) && (!hurry || !isMissing) || isMissing && time.Now().After(until) {
 			continue
 		}
-		if err := v.read(ctx, lists, i); err != nil {
+		from := lists
+		if v.isOutdated(p) {
+			// A shared page is used for at most half of this.
+			from.Period = min(lists.Period, 2*time.Since(v.outdatedAt))
+		}
+		if err := v.read(ctx, from, i); err != nil {
 			return err
 		}
 		if isDue {

@@ -23,7 +23,7 @@ import (
 // A survey is what the holder of the standards' slot knows of one instance's repositories. All that instance's standards
 // share it, and whichever is reconciled moves it on. It is only in memory: the next holder makes its own.
 type survey struct {
-	// working is held by the reconcile that moves it on, and guards everything but the outcome.
+	// working is held by the reconcile that moves it on, and guards everything but the atomic fields.
 	working   sync.Mutex
 	inventory inventory
 	// census is the latest, or nil. It began at began, and the next must not before notBefore.
@@ -32,6 +32,8 @@ type survey struct {
 	pause            time.Duration
 
 	outcome atomic.Pointer[outcome]
+	// outdated asks the next step to read all pages again.
+	outdated atomic.Bool
 }
 
 // An outcome does not change.
@@ -76,8 +78,15 @@ func (r *Reconciler) surveyOf(instance string) *survey {
 func (r *Reconciler) advance(ctx context.Context, obj *object, instance *v1alpha1.ForgejoInstance) (result progress, _ error) {
 	s, c := r.surveyOf(instance.Name), conditionsOf(obj)
 	hurry := c.Edited() || !c.IsReady() && !c.Paused() && c.Ready().Reason != v1alpha1.ReasonStandardsConflict
+	// Whoever has just made a standard, or asks for a resync, expects it to see the repositories that there are now.
+	if (obj.Status.ObservedGeneration == 0 || c.IsNew(v1alpha1.AnnotationResync)) && standard.Compile(obj)[0].Seeks() {
+		s.outdated.Store(true)
+	}
 	if s.working.TryLock() {
 		defer s.working.Unlock()
+		if s.outdated.Swap(false) {
+			s.inventory.outdatedAt = time.Now()
+		}
 		_, period := r.host.Schedule(ctx)
 		step := &step{
 			Reconciler: r, survey: s, instance: instance, standards: r.Current(), hurry: hurry, recount: c.IsNew(v1alpha1.AnnotationResync),

@@ -52,6 +52,21 @@ func TestRepositoryMadeByHandIsFoundOnTheResyncsOwnPages(t *testing.T) {
 	})
 }
 
+func TestNewStandardAndResyncSeeTheLatestRepositories(t *testing.T) {
+	run(t, func(w world) {
+		const audit = `match: {repositories: ["acme/*"]}, required: {private: true}, undeclared: {policy: Observe, namespace: platform}`
+		w.byHand("first")
+		w.standard("older", strings.Replace(audit, "acme/*", "acme/first", 1))
+		w.byHand("second")
+		s := w.standard("newer", audit)
+		w.expectCounts(s, "2 violating")
+		w.byHand("third")
+		w.Annotate(s, v1alpha1.AnnotationResync, "now")
+		w.roll()
+		w.expectCounts(s, "3 violating")
+	})
+}
+
 func TestStatusShowsProgressWhileSlowPagesAreRead(t *testing.T) {
 	run(t, func(w world) {
 		w.declare("site", "")
