@@ -23,6 +23,9 @@ type interruption string
 
 func (i interruption) Error() string { return string(i) }
 
+// Is lets a reconciler, and the libraries that it uses, take the cause of its context for the cancellation that it is.
+func (interruption) Is(target error) bool { return target == context.Canceled }
+
 const (
 	errHandover      interruption = "the shard is being handed over"
 	errNotHolder     interruption = "this replica does not hold the object's shard"

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,6 +13,9 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// debugLevel is logr's V(1) and no more: at higher verbosity client-go logs bodies, Secrets included.
+const debugLevel slog.Level = -1
+
 type logging struct{ level, format string }
 
 func (l *logging) addFlags(flags *pflag.FlagSet) {
@@ -20,8 +25,7 @@ func (l *logging) addFlags(flags *pflag.FlagSet) {
 
 // setUp returns the logger, and makes the libraries use it.
 func (l *logging) setUp(out io.Writer) (logr.Logger, error) {
-	// Debug is logr's V(1) and no more: at higher verbosity client-go logs bodies, Secrets included.
-	level, ok := map[string]slog.Level{"debug": -1, "info": slog.LevelInfo, "error": slog.LevelError}[l.level]
+	level, ok := map[string]slog.Level{"debug": debugLevel, "info": slog.LevelInfo, "error": slog.LevelError}[l.level]
 	if !ok {
 		return logr.Logger{}, fmt.Errorf("--log-level must be debug, info or error, not %q", l.level)
 	}
@@ -38,13 +42,38 @@ func (l *logging) setUp(out io.Writer) (logr.Logger, error) {
 	var log logr.Logger
 	switch l.format {
 	case "json":
-		log = logr.FromSlogHandler(slog.NewJSONHandler(out, opts))
+		log = logr.FromSlogHandler(quietCancellations{slog.NewJSONHandler(out, opts)})
 	case "text":
-		log = logr.FromSlogHandler(slog.NewTextHandler(out, opts))
+		log = logr.FromSlogHandler(quietCancellations{slog.NewTextHandler(out, opts)})
 	default:
 		return log, fmt.Errorf("--log-format must be json or text, not %q", l.format)
 	}
 	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
 	ctrllog.SetLogger(log)
 	return log, nil
+}
+
+// quietCancellations logs at the debug level that a call was cancelled. A handover and a shutdown cancel calls on purpose, and client-go reports that as an error.
+type quietCancellations struct{ slog.Handler }
+
+func (h quietCancellations) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level >= slog.LevelError {
+		for attr := range record.Attrs {
+			if err, ok := attr.Value.Any().(error); ok && errors.Is(err, context.Canceled) {
+				record.Level = debugLevel
+			}
+		}
+	}
+	if !h.Enabled(ctx, record.Level) {
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h quietCancellations) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return quietCancellations{h.Handler.WithAttrs(attrs)}
+}
+
+func (h quietCancellations) WithGroup(name string) slog.Handler {
+	return quietCancellations{h.Handler.WithGroup(name)}
 }

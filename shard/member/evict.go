@@ -2,6 +2,7 @@ package member
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -106,7 +107,7 @@ func (m *Member) evictOverdue(ctx context.Context, view *View) {
 			// A gone member's Lease proves that its records are free, so it is kept until every member has seen it.
 			err = m.deleteIfUnchanged(ctx, peer.lease)
 		}
-		if err != nil && !lostRace(err) {
+		if err != nil && !lostRace(err) && !errors.Is(err, context.Canceled) {
 			m.opts.Logger.Error(err, "Could not evict or clean up a member", "evicted", name)
 		}
 	}

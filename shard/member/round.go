@@ -2,6 +2,7 @@ package member
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -155,7 +156,7 @@ func (r *Round) recordResult(err error) bool {
 	r.wrote.Store(true)
 	if lostRace(err) {
 		r.refreshWithin(0)
-	} else if err != nil && !r.failed.Swap(true) {
+	} else if err != nil && !r.failed.Swap(true) && !errors.Is(err, context.Canceled) {
 		r.member.opts.Logger.Error(err, "Could not update the fleet's Leases")
 	}
 	return err == nil
