@@ -35,7 +35,7 @@ func TestOnlyAKindThatAsksFinalizesAMalformedObject(t *testing.T) {
 }
 
 func TestWhatTheCachesKeepOfAMalformedObject(t *testing.T) {
-	k, obj := &kind{empty: &corev1.ConfigMap{}}, labelledObject("a", queue.None)
+	k, obj := &kind{empty: &corev1.ConfigMap{}, slotLabel: SlotLabel}, labelledObject("a", queue.None)
 	spoil(obj)
 	summarize := eraseSummary(k, func(obj *corev1.ConfigMap) *corev1.ConfigMap { return &corev1.ConfigMap{Data: obj.Data} })
 	if summary, ok := usable[*corev1.ConfigMap](summarize(summarize(obj))); !ok || summary.Data["lane"] != testServer {

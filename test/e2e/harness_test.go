@@ -78,7 +78,7 @@ func (s *site) step(name string, run func()) {
 		defer func() {
 			if t.Failed() {
 				state, _ := s.cluster.Kubectl(t.Context(), nil, "get", "pods,shardpools", "-A", "-o", "wide")
-				logs, _ := s.cluster.Kubectl(t.Context(), nil, "logs", "-n", testenv.Namespace, "-l", "app.kubernetes.io/name=forgefleet", "--tail", "15", "--prefix")
+				logs, _ := s.cluster.Kubectl(t.Context(), nil, "logs", "-n", testenv.Namespace, "-l", "app.kubernetes.io/name=forgefleet", "--tail", "8", "--prefix")
 				t.Log(state, logs)
 			}
 		}()

@@ -71,6 +71,7 @@ func holders() panel {
 	return table.NewPanelBuilder().Title("Who holds which shard").
 		Description("Each shard's holder at the end of the time range. An unheld shard has no row.").Unit(unitCount).
 		WithTarget(query("A", `max by (shard, pod) (`+objects+` and `+held+`)`).Instant().Format("table")).
+		Footer(common.NewTableFooterOptionsBuilder().Reducer([]string{})).
 		WithTransformation(dashboard.DataTransformerConfig{Id: "sortBy", Options: map[string]any{
 			"sort": []map[string]string{{"field": "shard"}},
 		}}).
