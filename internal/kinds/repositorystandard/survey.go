@@ -79,7 +79,7 @@ func (r *Reconciler) advance(ctx context.Context, obj *object, instance *v1alpha
 	s, c := r.surveyOf(instance.Name), conditionsOf(obj)
 	hurry := c.Edited() || !c.IsReady() && !c.Paused() && c.Ready().Reason != v1alpha1.ReasonStandardsConflict
 	// Whoever has just made a standard, or asks for a resync, expects it to see the repositories that there are now.
-	if (obj.Status.ObservedGeneration == 0 || c.IsNew(v1alpha1.AnnotationResync)) && standard.Compile(obj)[0].Seeks() {
+	if (obj.Status.ObservedGeneration < 1 || c.IsNew(v1alpha1.AnnotationResync)) && standard.Compile(obj)[0].Seeks() {
 		s.outdated.Store(true)
 	}
 	if s.working.TryLock() {
