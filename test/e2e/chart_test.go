@@ -89,7 +89,7 @@ func TestChart(t *testing.T) {
 		s.settle(2, 32)
 		// Whatever the new fleet finds amiss, it would write now.
 		s.kubectl("patch", "forgejoinstance", "default", "--type=merge", "-p", `{"spec":{"rateLimit":{"qps":200}}}`)
-		s.kubectl("annotate", "forgejo", "--all", "-n", "payments", "forgefleet.io/resync=again")
+		s.kubectl("annotate", "forgejo", "--overwrite", "--all", "-n", "payments", "forgefleet.io/resync=again")
 		s.kubectl("wait", "forgejorepositories,forgejoaccesstokens,forgejowebhooks,forgejooauth2applications,forgejousers", "--all", "-n", "payments",
 			"--for=jsonpath={.status.observedAnnotations.resync}=again", "--timeout", patience.String())
 		s.awaitReady("payments")
