@@ -3,7 +3,6 @@ package ratelimit_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -22,7 +21,7 @@ func Example() {
 	// In a cluster, use clientset.CoordinationV1().Leases(namespace), and a History that is stored.
 	m, err := member.New(leases.InMemory(), member.Options{Fleet: "example", History: leases.FirstInstall{}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	ledger := ratelimit.NewLedger(m, nil)
 	ledger.SetLimits(map[string]ratelimit.Limit{"api": {QPS: 100, Burst: 10}})
@@ -33,7 +32,7 @@ func Example() {
 	req, _ := http.NewRequestWithContext(ratelimit.WithPriority(ctx, ratelimit.Background), http.MethodGet, server.URL, nil)
 	resp, err := client.Do(req)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	_ = resp.Body.Close()
 	fmt.Println(resp.Status, "with a grant of", ledger.Grants()["api"].QPS)

@@ -20,7 +20,8 @@ type Builder[T client.Object] struct {
 }
 
 // For begins a controller for the object's kind. Its reconciler is called as a manager would call it: for each
-// change of an object or of its children, and for an object that is gone. It is also called at each resync.
+// change of an object or of its children, and for an object that is gone. It is also called at each resync. The call for
+// an object that is gone is lost if its shard moves first, so clean-up needs a finalizer.
 //
 // A new object, a new generation and a change of the metadata are edits, and go first. A replica that takes a shard over
 // reconciles each of its objects once: as an edit if its status has an earlier observedGeneration, and otherwise as a resync.
@@ -70,7 +71,7 @@ func (b *Builder[T]) Complete(r ctrl.Reconciler) error {
 		k.Shared, plain.owners = true, asChild.plain.owners
 	}
 	k.Reconciler = requestReconciler[T]{r}
-	owner, err := erasePlainKind(f, b.object, k, plain)
+	owner, err := eraseKind(f, b.object, k, plain)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (f *Fleet) addChild(owner *kind, object client.Object) error {
 	case child == nil:
 		// Its attempts only label it.
 		nothing := ctrl.Func(func(context.Context, ctrl.Request) (ctrl.Result, error) { return ctrl.Result{}, nil })
-		child, err = erasePlainKind(f, object, Kind[client.Object]{Reconciler: requestReconciler[client.Object]{nothing}}, &plainKind{isChild: true})
+		child, err = eraseKind(f, object, Kind[client.Object]{Reconciler: requestReconciler[client.Object]{nothing}}, &plainKind{isChild: true})
 		if err != nil {
 			return err
 		}
@@ -103,16 +104,6 @@ func (f *Fleet) addChild(owner *kind, object client.Object) error {
 	}
 	child.plain.owners = append(child.plain.owners, owner)
 	return nil
-}
-
-func erasePlainKind[T client.Object](f *Fleet, object T, k Kind[T], plain *plainKind) (*kind, error) {
-	erased, err := eraseKind(f, object, k)
-	if err != nil {
-		return nil, err
-	}
-	// As with a manager, each controller has its own workers.
-	erased.plain, erased.ownLane = plain, erased.mapping.Resource.GroupResource().String()
-	return erased, nil
 }
 
 // plainKindOf returns the kind that a Builder has added for the object's type, or nil.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,13 +22,14 @@ import (
 //
 //   - Get reads from the shards' caches, and asks the API server for an object that is not in them.
 //   - In a reconcile, a List of children reads from the shard's cache. It may leave out the children of other objects.
-//   - The slot's label is hidden, so that a reconciler cannot copy it into a selector. A new child gets it as it is created.
+//   - The slot's label is hidden in what is read, so that a reconciler cannot copy it into a selector. A new child gets it as it is created.
 //
 // All other calls go to the manager's client, or to [Fleet.Client] if the fleet is not from [NewManagedBy].
 // A write with a reconciler's context is sent only while this replica holds the shard of the object that is being reconciled.
 func (f *Fleet) CachedClient() client.Client { return f.cachedClient }
 
 // IndexField lets a reconciler list its children by a field, as [client.FieldIndexer] does. Call it before the fleet runs.
+// Such a list goes to the API server if its namespace and labels alone match an object that has no owner in the fleet.
 func (f *Fleet) IndexField(_ context.Context, object client.Object, field string, extract client.IndexerFunc) error {
 	c := f.cachedClient
 	gvk, err := c.GroupVersionKindFor(object)
@@ -65,24 +67,20 @@ func (c *cachedClient) kindOf(obj runtime.Object) *kind {
 	return nil
 }
 
+// isSlotLabel counts other fleets' default labels too. Two reconcilers that each replace an object's labels would otherwise never rest.
+func (k *kind) isSlotLabel(key string) bool {
+	return key == k.slotLabel || strings.HasPrefix(key, slotLabelPrefix)
+}
+
 // hideLabel takes an object that the caller owns.
 func (k *kind) hideLabel(obj client.Object) {
 	all := obj.GetLabels()
-	if _, has := all[k.slotLabel]; !has {
-		return
-	}
-	delete(all, k.slotLabel)
-	if len(all) == 0 {
+	had := len(all)
+	maps.DeleteFunc(all, func(key, _ string) bool { return k.isSlotLabel(key) })
+	if len(all) == 0 && had > 0 {
 		all = nil
 	}
 	obj.SetLabels(all)
-}
-
-// copyOf returns a cached object as a manager's client would.
-func (k *kind) copyOf(cached client.Object) client.Object {
-	obj := cached.DeepCopyObject().(client.Object)
-	obj.GetObjectKind().SetGroupVersionKind(k.mapping.GroupVersionKind)
-	return obj
 }
 
 func (c *cachedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -91,10 +89,11 @@ func (c *cachedClient) Get(ctx context.Context, key client.ObjectKey, obj client
 		return c.Client.Get(ctx, key, obj, opts...)
 	}
 	if cached := c.fleet.cached(k, key); cached != nil && malformed(cached) == nil && hasGoType(obj) {
-		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(k.copyOf(cached)).Elem())
+		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(cached.DeepCopyObject()).Elem())
 	} else if err := c.fleet.client.Get(ctx, key, obj, opts...); err != nil {
 		return err
 	}
+	obj.GetObjectKind().SetGroupVersionKind(k.mapping.GroupVersionKind)
 	k.hideLabel(obj)
 	return nil
 }
@@ -115,6 +114,7 @@ func (c *cachedClient) List(ctx context.Context, list client.ObjectList, opts ..
 		return err
 	}
 	return meta.EachListItem(list, func(item runtime.Object) error {
+		item.GetObjectKind().SetGroupVersionKind(k.mapping.GroupVersionKind)
 		k.hideLabel(item.(client.Object))
 		return nil
 	})
@@ -136,7 +136,7 @@ func (c *cachedClient) listChildren(ctx context.Context, owner *entry, k *kind, 
 	var items []runtime.Object
 	if cached, complete := owner.children(k, options, matches); complete {
 		for _, obj := range cached {
-			items = append(items, k.copyOf(obj))
+			items = append(items, obj.DeepCopyObject())
 		}
 	} else {
 		err := c.fleet.client.List(ctx, list, &client.ListOptions{Namespace: options.Namespace, LabelSelector: options.LabelSelector})
@@ -184,12 +184,8 @@ func (e *entry) mayLackChildren(k *kind, options *client.ListOptions, matches fu
 	} else {
 		unlabelled = k.fleetWide.indexed(indexNamespace, options.Namespace)
 	}
-	// An index is taken to find only children, or any other object in the namespace would keep the list from the cache.
-	mayMatch := func(obj client.Object) bool {
-		owner, _ := k.ownerOf(obj)
-		return matches(obj) && (options.FieldSelector == nil || owner == e.objectID)
-	}
-	if slices.ContainsFunc(unlabelled, mayMatch) {
+	// Their fields are not known, so a field selector rules none out.
+	if slices.ContainsFunc(unlabelled, matches) {
 		return true
 	}
 	// A child that is being labelled leaves one cache before it is in the other, and has an entry all that time.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -40,9 +41,17 @@ func (c *cachedClient) showLabel(obj client.Object) {
 	if k == nil || !k.isChild() && (obj.GetName() == "" || !k.selects(obj)) || k.key != nil && !hasGoType(obj) {
 		return
 	}
+	hidden := labels.Set{}
+	if cached := c.fleet.cached(k, client.ObjectKeyFromObject(obj)); cached != nil {
+		maps.Copy(hidden, cached.GetLabels())
+		maps.DeleteFunc(hidden, func(key, _ string) bool { return !k.isSlotLabel(key) || key == k.slotLabel })
+	}
 	if slot := k.labelFor(obj); slot != "" {
+		hidden[k.slotLabel] = slot
+	}
+	if len(hidden) > 0 {
 		// The reconciler may use the same map for a selector.
-		obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{k.slotLabel: slot}))
+		obj.SetLabels(labels.Merge(obj.GetLabels(), hidden))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,6 +44,7 @@ type Fleet struct {
 	scanning         sync.Mutex    // held while a new term scans its caches; one scan at a time leaves CPU time for edits
 	rescheduleWanted chan struct{} // holds a value while runRescheduler has work to do
 	operations       sync.WaitGroup
+	labellings       *utilcache.LRUExpireCache // by objectID, how often it has been labelled of late
 	resyncPaused     atomic.Bool
 	multipliers      atomic.Pointer[map[string]int]
 	partMultipliers  atomic.Pointer[map[lanePart]int]
@@ -65,6 +67,7 @@ func New(config *rest.Config, opts Options) (*Fleet, error) {
 	f := &Fleet{opts: opts, config: config, queue: queue.New[job](opts.Workers), rechecker: newRechecker(), shards: map[ring.Shard]*loadedShard{}}
 	f.metrics, f.endedTerms.byShard = newMetrics(f), map[string]progress{}
 	f.rescheduleWanted, f.prober.stirred = make(chan struct{}, 1), make(chan struct{}, 1)
+	f.labellings = utilcache.NewLRUExpireCache(1024)
 	f.multipliers.Store(&map[string]int{})
 	f.partMultipliers.Store(&map[lanePart]int{})
 

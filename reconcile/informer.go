@@ -42,7 +42,9 @@ type indexFuncs = map[string]func(client.Object) []string
 // newFleetInformer returns an informer of whole objects, which it indexes by the names that they need and provide.
 func (k *kind) newFleetInformer(labelSelector string, changed changeFunc) *informer {
 	source := func(namespace string) cache.ListerWatcher { return k.source(namespace, labelSelector) }
-	return newInformer(k.namespaces, source, k.empty, indexFuncs{indexNeeds: k.needs, indexProvides: k.provides}, k.trim, changed)
+	i := newInformer(k.namespaces, source, k.empty, indexFuncs{indexNeeds: k.needs, indexProvides: k.provides}, k.trim, changed)
+	i.whole = k.plain != nil
+	return i
 }
 
 // newSummaryInformer returns an informer that indexes summaries by the names that they provide.
@@ -77,6 +79,7 @@ func (k *kind) newShardStore(changed changeFunc) (s *store) {
 		s.recount(k.provides(was), k.provides(is))
 		changed(key, was, is)
 	})
+	s.whole = k.plain != nil
 	return s
 }
 
@@ -146,7 +149,11 @@ func (f *Fleet) connect(k *kind, shared bool) (err error) {
 	if err != nil {
 		return err
 	}
-	k.fleetWide = k.newMetadataInformer(metadataClient, unlabelled, changed)
+	k.fleetWide = k.newMetadataInformer(metadataClient, unlabelled, func(key types.NamespacedName, was, is client.Object) {
+		changed(key, was, is)
+		// A child may never get its label, as when a webhook refuses that.
+		f.wakeOwners(k, was, is)
+	})
 	return nil
 }
 

@@ -180,7 +180,7 @@ func Register[T client.Object](f *Fleet, object T, k Kind[T]) (*Cache[T], error)
 	case !k.Shared && (k.OnChange != nil || k.Summary != nil || k.Affects != nil):
 		return nil, fmt.Errorf("kind %T must be Shared to have OnChange, Summary or Affects", object)
 	}
-	erased, err := eraseKind(f, object, k)
+	erased, err := eraseKind(f, object, k, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func Watch[T client.Object](f *Fleet, object T, provides func(T) []string) (*Cac
 	return Register(f, object, Kind[T]{Shared: true, Provides: provides})
 }
 
-func eraseKind[T client.Object](f *Fleet, object T, k Kind[T]) (*kind, error) {
+func eraseKind[T client.Object](f *Fleet, object T, k Kind[T], plain *plainKind) (*kind, error) {
 	gvk, err := apiutil.GVKForObject(object, f.opts.Scheme)
 	if err != nil {
 		return nil, err
@@ -233,6 +233,10 @@ func eraseKind[T client.Object](f *Fleet, object T, k Kind[T]) (*kind, error) {
 	erased.mapping, err = f.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
 	if err != nil {
 		return nil, fmt.Errorf("looking up kind %s: %w", gvk.Kind, err)
+	}
+	if plain != nil {
+		// As with a manager, each controller has its own workers.
+		erased.plain, erased.ownLane = plain, erased.mapping.Resource.GroupResource().String()
 	}
 	erased.slotLabel, erased.namespaces = f.opts.SlotLabel, f.opts.Namespaces
 	if len(erased.namespaces) == 0 || !erased.namespaced() {

@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/go-logr/logr"
 
 	"github.com/forgefleet/forgefleet/ring"
 )
@@ -76,6 +79,19 @@ func (k *kind) lacksFinalizer(obj client.Object) bool {
 // mustFinalize reports whether a malformed object goes to the reconciler all the same.
 func (k *kind) mustFinalize(obj client.Object) bool {
 	return k.finalizesMalformed && obj.GetDeletionTimestamp() != nil && slices.Contains(obj.GetFinalizers(), k.finalizer)
+}
+
+// fightAfter is how often an object may need its label within a minute of the last time before that is logged.
+const fightAfter = 5
+
+// noteLabelling reports a fight with another writer, which would otherwise be a silent loop.
+func (f *Fleet) noteLabelling(ctx context.Context, id objectID) {
+	known, _ := f.labellings.Get(id)
+	times, _ := known.(int)
+	f.labellings.Add(id, times+1, time.Minute)
+	if times+1 == fightAfter {
+		logr.FromContextOrDiscard(ctx).Error(nil, "Something keeps removing or changing this object's slot label; have it keep the labels that it did not set", "label", id.kind.slotLabel)
+	}
 }
 
 // label writes the slot and the finalizer in one patch, and returns the whole object.

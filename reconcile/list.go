@@ -24,6 +24,10 @@ func (listSource) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (k *kind) listSource(namespace, labels string, reduce reduceFunc) listSource {
 	stock := k.source(namespace, labels)
+	if k.plain != nil {
+		// It keeps the managed fields, which decodeList skips.
+		return listSource{stock}
+	}
 	return listSource{&cache.ListWatch{
 		WatchFuncWithContext: stock.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {

@@ -14,6 +14,9 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
+// slotLabelPrefix starts the default label of each fleet that a manager runs.
+const slotLabelPrefix = "slot.forgefleet.io/"
+
 // NewManagedBy returns a fleet that the manager runs on every replica, whether or not it elects a leader.
 // The name must be a DNS label that no other fleet in the cluster has. The manager serves the fleet's
 // metrics, with the name in the label "fleet". These options have other defaults than in [New]:
@@ -33,7 +36,7 @@ func NewManagedBy(mgr manager.Manager, name string, opts Options) (*Fleet, error
 	hostname, _ := os.Hostname() // Without one, members are named after the fleet.
 	opts.Member.Fleet, opts.Member.Host = name, cmp.Or(opts.Member.Host, hostname)
 	opts.Scheme, opts.Workers = cmp.Or(opts.Scheme, mgr.GetScheme()), cmp.Or(opts.Workers, 1)
-	opts.SlotLabel = cmp.Or(opts.SlotLabel, "slot.forgefleet.io/"+name)
+	opts.SlotLabel = cmp.Or(opts.SlotLabel, slotLabelPrefix+name)
 	if opts.Logger.IsZero() {
 		opts.Logger = mgr.GetLogger().WithValues("fleet", name)
 	}

@@ -73,6 +73,19 @@ func (s *loadedShard) requestAfterChange(k *kind, was, is client.Object) {
 	}
 }
 
+// requestFromOwnCache takes a change in the shard's cache of any kind.
+func (s *loadedShard) requestFromOwnCache(k *kind, was, is client.Object) {
+	if k.plain == nil {
+		return
+	}
+	s.requestAfterChange(k, was, is)
+	if is != nil && k.needsLabelling(is) {
+		// A new owner could not list the child yet. It is woken when the child reaches its slot.
+		is = nil
+	}
+	s.fleet.wakeOwners(k, was, is)
+}
+
 // isEdit reports whether more has changed than the status or the finalizers. A kind without generations cannot tell.
 func isEdit(was, is client.Object) bool {
 	return was == nil || is.GetGeneration() == 0 || was.GetGeneration() != is.GetGeneration() || !was.GetDeletionTimestamp().Equal(is.GetDeletionTimestamp()) ||

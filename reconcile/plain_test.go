@@ -1,13 +1,17 @@
 package reconcile
 
 import (
+	"errors"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/forgefleet/forgefleet/reconcile/queue"
 )
 
 func TestWhichObjectsGoFirstAfterAMove(t *testing.T) {
@@ -33,5 +37,21 @@ func TestWhichObjectsGoFirstAfterAMove(t *testing.T) {
 		if got := isUnobserved(c.obj); got != c.first {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+func TestHandoverGivesAPlainReconcilerAMomentAndThenFencesIt(t *testing.T) {
+	for wait, want := range map[time.Duration]error{handoverGrace / 2: nil, 2 * handoverGrace: errHandover} {
+		withReplica(t, oneObject(queue.Edit), func(t *testing.T, r *replica) {
+			c := r.callNow(queue.Edit)
+			r.kind.plain = &plainKind{hasDue: true}
+			r.fleet.cachedClient.Client = r.api
+			r.beginHandover()
+			advance(wait)
+			if err := r.fleet.CachedClient().Update(c.ctx, c.obj); !errors.Is(err, want) {
+				t.Errorf("a write after %s has ended with %v, want %v", wait, err, want)
+			}
+			c.returns(nil)
+		})
 	}
 }

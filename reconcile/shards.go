@@ -35,10 +35,7 @@ func (w shardWorker) Load(ctx context.Context, slots ring.Shard, ready func()) {
 		if k.sharded() {
 			s.caches[k] = k.newShardStore(func(key types.NamespacedName, was, is client.Object) {
 				if !s.deferIfNotServed(objectID{k, key}, is) {
-					if k.plain != nil {
-						s.requestAfterChange(k, was, is)
-						f.wakeOwners(k, was, is)
-					}
+					s.requestFromOwnCache(k, was, is)
 					s.changed(k, key, true)
 					if k.shared == nil {
 						f.rechecker.noteChange(s, k, was, is)

@@ -25,6 +25,8 @@ type store struct {
 	indexer cache.Indexer
 	reduce  reduceFunc
 	changed changeFunc
+	// whole turns compaction off. A plain reconciler may read the managed fields, as for a server-side apply.
+	whole bool
 	// loaded is closed once the first list of each namespace has been stored.
 	loaded chan struct{}
 	// revision counts the changes. It is raised after the indexer has the change.
@@ -59,6 +61,9 @@ func (s *store) Transformer() cache.TransformFunc {
 
 func (s *store) keep(obj client.Object) client.Object {
 	kept := s.reduce(obj)
+	if s.whole {
+		return kept
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.compactor.compact(kept)

@@ -89,7 +89,8 @@ func (w shardWorker) Serve(ctx context.Context, slots ring.Shard, tenure *shard.
 		if !e.editSince.IsZero() || e.attempt != nil && e.attempt.class == queue.Edit {
 			s.pendingEdits[e.objectID] = true
 		}
-		if e.attempt != nil {
+		// A plain reconciler may be acting in ways that the fleet cannot see, so it gets a moment to finish.
+		if e.attempt != nil && e.kind.plain == nil {
 			e.attempt.interrupt(errHandover)
 		}
 	}
@@ -120,7 +121,7 @@ func (t *term) retryUnready(servers []string) {
 
 // awaitAttempts waits for the attempts of a term that has ended, and cancels those that stall after a write.
 func (t *term) awaitAttempts() {
-	done := make(chan struct{})
+	ended, done := time.Now(), make(chan struct{})
 	go func() {
 		defer close(done)
 		t.running.Wait()
@@ -133,9 +134,11 @@ func (t *term) awaitAttempts() {
 		}
 		t.mu.Lock()
 		for _, e := range t.entries {
-			if e.attempt != nil {
-				e.attempt.interruptIfStalled()
+			if e.attempt == nil || e.kind.plain != nil && time.Since(ended) < handoverGrace {
+				continue
 			}
+			e.attempt.interrupt(errHandover)
+			e.attempt.interruptIfStalled()
 		}
 		t.mu.Unlock()
 	}

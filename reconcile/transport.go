@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -102,7 +103,7 @@ func (a *attempt) fence(ctx context.Context, isWrite bool) error {
 	if a.state.Load() == interrupted {
 		// interrupt sets the state first, so it may not have cancelled the context yet.
 		a.cancel(errObjectChanged)
-		return errObjectChanged
+		return cmp.Or(context.Cause(ctx), error(errObjectChanged))
 	}
 	return context.Cause(ctx)
 }

@@ -3,7 +3,6 @@ package shard_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/forgefleet/forgefleet/internal/testenv/leases"
 	"github.com/forgefleet/forgefleet/ring"
@@ -36,12 +35,12 @@ func Example() {
 	// In a cluster, use clientset.CoordinationV1().Leases(namespace), and a History that is stored.
 	m, err := member.New(leases.InMemory(), member.Options{Fleet: "example", History: leases.FirstInstall{}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	served := make(worker)
 	coordinator, err := shard.New(m, 2, served)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	go m.Run(ctx)
 	go coordinator.Run(ctx)

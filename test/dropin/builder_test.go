@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ import (
 
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/reconcile/queue"
+	"github.com/forgefleet/forgefleet/ring"
 	"github.com/forgefleet/forgefleet/test/dropin/site"
 )
 
@@ -123,7 +125,7 @@ func TestReconcilerIsCalledAsByAManager(t *testing.T) {
 		case err != nil && failures.Add(1) == 1:
 			return ctrl.Result{}, errors.New("the clean-up has failed")
 		case s.Spec.Text == "requeue" && requeues.Add(1) < 3:
-			return ctrl.Result{Requeue: true}, nil //nolint:staticcheck // Existing reconcilers still set it.
+			return ctrl.Result{Requeue: true}, nil
 		case s.Spec.Text == "later":
 			return ctrl.Result{RequeueAfter: 10 * time.Millisecond}, nil
 		case s.Spec.Text == "missing":
@@ -171,7 +173,7 @@ func TestListHasEveryChildWhileTheyAreBeingLabelled(t *testing.T) {
 		if owner := metav1.GetControllerOf(obj); owner != nil {
 			return []string{owner.Name}
 		}
-		return nil
+		return []string{obj.(*corev1.ConfigMap).Data["for"]}
 	}))
 	check(t, reconcile.For(p.Fleet, &site.Site{}).Owns(&corev1.ConfigMap{}).Complete(ctrlreconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 		var byLabel, byField corev1.ConfigMapList
@@ -204,6 +206,77 @@ func TestListHasEveryChildWhileTheyAreBeingLabelled(t *testing.T) {
 	awaitLabel(all[0], false)
 	const orphaned = "listed 40 by label and 39 by field"
 	p.awaitNote(orphaned, len(p.noted(orphaned))+10)
+
+	// An index finds an object that has no owner too.
+	p.create(&corev1.ConfigMap{Data: map[string]string{"for": "b"}}, "users-own", nil)
+	p.awaitNote("listed 40 by label and 41 by field", 1)
+}
+
+func TestCachedChildIsAsAManagerWouldReadIt(t *testing.T) {
+	p := newProcess(t, "whole")
+	owner := p.createSite("a")
+	// The first child is in the shard's list, and the second comes by its watch.
+	slot := metav1.ObjectMeta{Labels: map[string]string{"slot.forgefleet.io/whole": fmt.Sprint(ring.Slot(p.namespace, "a")), "slot.forgefleet.io/another": "7", "own": "label"}}
+	p.create(&corev1.ConfigMap{ObjectMeta: *slot.DeepCopy()}, "listed", owner)
+	check(t, reconcile.For(p.Fleet, &site.Site{}).Owns(&corev1.ConfigMap{}).Complete(ctrlreconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+		var children corev1.ConfigMapList
+		err := p.CachedClient().List(ctx, &children, client.InNamespace(req.Namespace))
+		for _, child := range children.Items {
+			p.note(fmt.Sprintf("%s %s has managed fields: %t, and %v", child.Kind, child.Name, len(child.ManagedFields) > 0, child.Labels))
+			if child.Data == nil {
+				child.Data = map[string]string{"written": "yes"}
+				err = errors.Join(err, p.CachedClient().Update(ctx, &child))
+			}
+		}
+		return ctrl.Result{}, err
+	})))
+	p.run()
+	p.awaitNote("ConfigMap listed has managed fields: true, and map[own:label]", 1)
+	watched := p.create(&corev1.ConfigMap{ObjectMeta: *slot.DeepCopy()}, "watched", owner).(*corev1.ConfigMap)
+	await(t, func() error {
+		check(t, kube.Get(t.Context(), client.ObjectKeyFromObject(watched), watched))
+		return expect(watched.Data != nil, "it has not been written")
+	})
+	if lacking := p.noted("fields: false"); len(lacking) > 0 || !maps.Equal(watched.Labels, slot.Labels) {
+		t.Errorf("the reconciler has seen %q, and has left the labels %v", lacking, watched.Labels)
+	}
+}
+
+func TestNewOwnerListsTheChildThatItIsWokenFor(t *testing.T) {
+	p := newProcess(t, "transfer")
+	owners := []*site.Site{p.createSite("a"), p.createSite("b"), p.createSite("c"), p.createSite("d")}
+	check(t, reconcile.For(p.Fleet, &site.Site{}).Owns(&corev1.ConfigMap{}).Complete(ctrlreconcile.Func(func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+		var children corev1.ConfigMapList
+		err := p.CachedClient().List(ctx, &children, client.InNamespace(req.Namespace), client.MatchingLabels{site.Label: req.Name})
+		p.note(fmt.Sprintf("%s has %d children", req.Name, len(children.Items)))
+		return ctrl.Result{}, err
+	})))
+	p.run()
+	for _, owner := range owners {
+		p.awaitNote(owner.Name+" has 0 children", 1)
+	}
+	child := p.create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{site.Label: "a"}}}, "child", owners[0])
+	p.awaitNote("a has 1 children", 1)
+	for _, owner := range owners[1:] {
+		before := len(p.noted(owner.Name + " has 0 children"))
+		patch(t, child, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}, "ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Site", "name": %[2]q, "uid": %q, "controller": true}]}}`,
+			site.Label, owner.Name, owner.UID))
+		p.awaitNote(owner.Name+" has 1 children", 1)
+		if len(p.noted(owner.Name+" has 0 children")) > before {
+			t.Errorf("%s was woken before it could list its child", owner.Name)
+		}
+	}
+}
+
+func TestFightOverTheLabelIsLogged(t *testing.T) {
+	p := newProcess(t, "fight")
+	check(t, reconcile.For(p.Fleet, &site.Site{}).Complete(p.noting("site")))
+	p.run()
+	s := p.createSite("a")
+	await(t, func() error {
+		patch(t, s, `{"metadata": {"labels": null}}`)
+		return expect(len(p.noted("keeps removing")) > 0, "nothing is logged")
+	})
 }
 
 func TestOwnedKindCanHaveAControllerAndChildren(t *testing.T) {
