@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/forgefleet/forgefleet/internal/doctor"
 	"github.com/forgefleet/forgefleet/internal/operator"
 	"github.com/forgefleet/forgefleet/reconcile"
 	"github.com/forgefleet/forgefleet/ring"
@@ -56,6 +57,7 @@ that it started finish, before it exits.`,
 	flags.StringVar(&opts.Deployment, "deployment", "", "Deployment that runs the replicas, for the ShardPool's objectsPerReplica and maxDegraded")
 	flags.BoolVar(&opts.Autoscaled, "autoscaled", false, "never resize that Deployment, because something else does")
 	flags.StringVar(&opts.InstanceSpec, "instance-spec", "", "spec, as JSON, to apply to the ForgejoInstance default at the start")
+	opts.SignIn = doctor.SignIn
 	flags.IntVar(&opts.Workers, "workers", reconcile.DefaultWorkers, "reconciles that this replica runs at once for each server")
 	flags.DurationVar(&opts.ResyncPeriod, "resync-period", reconcile.DefaultResyncPeriod, "how often each object is checked for drift, unless its instance says otherwise")
 	flags.DurationVar(&opts.Timings.LeaseDuration, "lease-duration", timings.LeaseDuration, "silence after which others evict this replica")

@@ -81,6 +81,17 @@ func (e *examination) lookUp(ctx context.Context, api *forgejo.Client, suspects 
 	return users, nil
 }
 
+// SignIn returns an error unless the server answers to the instance's address, token and CA.
+func SignIn(ctx context.Context, kube client.Client, instance *v1alpha1.ForgejoInstance) error {
+	e := &examination{kube: kube}
+	e.QPS = 1
+	api, err := e.connect(ctx, instance)
+	if err == nil {
+		_, err = api.Self(ctx)
+	}
+	return err
+}
+
 // connect returns a client that only reads. It reaches the server as the instance says, but for what the Access replaces.
 func (e *examination) connect(ctx context.Context, instance *v1alpha1.ForgejoInstance) (_ *forgejo.Client, err error) {
 	access := e.Access

@@ -58,6 +58,8 @@ type Options struct {
 	Autoscaled             bool
 	// InstanceSpec, if set, is the JSON of a spec that is applied to the default instance at the start.
 	InstanceSpec string
+	// SignIn is required with InstanceSpec.
+	SignIn SignIn
 	// Drain is the least time for which the servers go on answering after ctx has ended.
 	Drain   time.Duration
 	Webhook WebhookOptions
@@ -109,7 +111,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options, log logr.Logger
 		return unlessStopped(ctx, err)
 	}
 
-	if err := applyInstance(ctx, kube, opts.InstanceSpec); err != nil {
+	if err := applyInstance(ctx, kube, opts.InstanceSpec, opts.SignIn); err != nil {
 		return unlessStopped(ctx, err)
 	}
 

@@ -1,0 +1,3 @@
+package operator
+
+var CheckNewConnection = checkNewConnection
