@@ -162,7 +162,8 @@ serviceAccount:
   annotations: {}
 
 rbac:
-  # Without this the chart renders no roles or bindings. docs/rbac.yaml has those that a replica needs.
+  # Without this the chart renders no roles or bindings. docs/rbac.yaml has those that the default values need.
+  # instance.url adds the right to create the instance, and metrics.secure the rights to review tokens and access.
   create: true
   # With false, the operator may use Secrets only in its own namespace, in secretNamespaces,
   # and wherever a RoleBinding gives it the ClusterRole forgefleet-secrets.

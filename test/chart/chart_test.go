@@ -61,6 +61,8 @@ func TestNonsenseIsRefusedByName(t *testing.T) {
 		"instance: {url: 'https://a.example'}": "both url and secretName", "instance: {spec: {tenancy: Open}}": "both url and secretName",
 		"instance: {url: 'https://a:b@c.example', secretName: a}": "/instance/url", "instance: {url: a.example, secretName: a}": "/instance/url",
 		"ports: {health: 8080}": "must differ", "ports: {http: 80}": "'http'", "metrics: {certSecretName: a}": "without metrics.secure",
+		"metrics: {serviceMonitor: {tlsConfig: {serverName: a}}}": "without metrics.secure", "global: {imageRegistry: 'https://a'}": "leave out the scheme",
+		"instance: {url: 'https://a', secretName: a, spec: {tokenSecretRef: {namespace: b}}}": "instance.secretName",
 		"extraVolumes: [{name: ca}]": "the name ca", "extraArgs: [1]": "/extraArgs/0", "serviceAccount: {name: A B}": "/serviceAccount/name",
 		"lease: {duration: 3ms, renewDeadline: 2ms, retryPeriod: 1ms}": "at least 1s",
 		"webhook: {existingCertificate: {secretName: a}}":              "both secretName and ca", "topologySpreadConstraints: [{maxSkew: 1}]": "topologyKey",

@@ -37,9 +37,18 @@
 {{- if or (ne (empty .url) (empty .secretName)) (and .spec (not .url)) }}
 {{- fail "instance needs both url and secretName" }}
 {{- end }}
+{{- if or (hasKey (.spec | default dict) "url") (dig "tokenSecretRef" "name" "" (.spec | default dict)) (dig "tokenSecretRef" "namespace" "" (.spec | default dict)) }}
+{{- fail "instance.spec cannot name the server or the Secret; use instance.url, and instance.secretName in the release's namespace" }}
+{{- end }}
 {{- end }}
 {{- if and .metrics.certSecretName (not .metrics.secure) }}
 {{- fail "metrics.certSecretName has no effect without metrics.secure" }}
+{{- end }}
+{{- if and .metrics.serviceMonitor.tlsConfig (not .metrics.secure) }}
+{{- fail "metrics.serviceMonitor.tlsConfig has no effect without metrics.secure" }}
+{{- end }}
+{{- if contains "://" (dig "imageRegistry" "" (.global | default dict) | toString) }}
+{{- fail "global.imageRegistry is a host, such as registry.example.com; leave out the scheme" }}
 {{- end }}
 {{- if ne (include "forgefleet.ports" $ | fromYaml | values | uniq | len) 4 }}
 {{- fail "the four ports must differ" }}
