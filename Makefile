@@ -77,7 +77,8 @@ compat-test: servers ## Compare the Go API with the last release's, and run both
 compat-fixtures: ## Record what this code stores and offers, for later versions' tests: make compat-fixtures RELEASE=v0.2.0
 	go test -tags record -count=1 -run '^TestRecord$$' ./test/compat -release '$(RELEASE)'
 
-profile-test: servers ## Run the kinds' tests behind the proxy's other profiles of Forgejo; make test has 15
+profile-test: servers ## Test the proxy that plays Forgejo, and run the kinds' tests behind its other profiles; make test has 15
+	go test -tags scenario -count=1 $(TESTFLAGS) ./internal/testenv/forgejomode
 	FORGEJO_PROFILES='$(PROFILES)' go test -timeout 20m -parallel 6 -count=1 -run '^TestKinds' $(TESTFLAGS) ./test/integration
 
 swagger-test: ## Check the client and the enums against the API descriptions that FORGEJO_SWAGGER names
