@@ -263,7 +263,7 @@ func (a *attempt) prepare(ctx context.Context, obj client.Object) (client.Object
 
 	inShard, labelled := t.slots.Contains(e.kind.slotOf(obj)), e.kind.selects(obj) && e.kind.needsLabelling(obj)
 	if labelled {
-		t.fleet.noteLabelling(ctx, e.objectID)
+		t.fleet.noteLabelling(ctx, obj)
 		obj, err = e.kind.label(ctx, t.fleet.client, obj)
 		if err != nil {
 			return nil, err

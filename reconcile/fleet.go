@@ -44,7 +44,7 @@ type Fleet struct {
 	scanning         sync.Mutex    // held while a new term scans its caches; one scan at a time leaves CPU time for edits
 	rescheduleWanted chan struct{} // holds a value while runRescheduler has work to do
 	operations       sync.WaitGroup
-	labellings       *utilcache.LRUExpireCache // by objectID, how often it has been labelled of late
+	labellings       *utilcache.LRUExpireCache // by UID, how often it has been labelled of late
 	resyncPaused     atomic.Bool
 	multipliers      atomic.Pointer[map[string]int]
 	partMultipliers  atomic.Pointer[map[lanePart]int]

@@ -9,12 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/go-logr/logr"
 
 	"github.com/forgefleet/forgefleet/ring"
 )
@@ -85,12 +84,12 @@ func (k *kind) mustFinalize(obj client.Object) bool {
 const fightAfter = 5
 
 // noteLabelling reports a fight with another writer, which would otherwise be a silent loop.
-func (f *Fleet) noteLabelling(ctx context.Context, id objectID) {
-	known, _ := f.labellings.Get(id)
+func (f *Fleet) noteLabelling(ctx context.Context, obj client.Object) {
+	known, _ := f.labellings.Get(obj.GetUID())
 	times, _ := known.(int)
-	f.labellings.Add(id, times+1, time.Minute)
+	f.labellings.Add(obj.GetUID(), times+1, time.Minute)
 	if times+1 == fightAfter {
-		logr.FromContextOrDiscard(ctx).Error(nil, "Something keeps removing or changing this object's slot label; have it keep the labels that it did not set", "label", id.kind.slotLabel)
+		logr.FromContextOrDiscard(ctx).Error(nil, "Something keeps removing or changing this object's slot label; have it keep the labels that it did not set", "label", f.opts.SlotLabel)
 	}
 }
 

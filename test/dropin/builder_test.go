@@ -272,6 +272,18 @@ func TestFightOverTheLabelIsLogged(t *testing.T) {
 	p := newProcess(t, "fight")
 	check(t, reconcile.For(p.Fleet, &site.Site{}).Complete(p.noting("site")))
 	p.run()
+	// Objects of one name that follow each other are no fight.
+	for range 6 {
+		s := p.createSite("a")
+		await(t, func() error {
+			check(t, kube.Get(t.Context(), client.ObjectKeyFromObject(s), s))
+			return expect(len(s.Labels) > 0, "it has no label")
+		})
+		check(t, kube.Delete(t.Context(), s))
+	}
+	if logged := p.noted("keeps removing"); len(logged) > 0 {
+		t.Errorf("logged %q", logged)
+	}
 	s := p.createSite("a")
 	await(t, func() error {
 		patch(t, s, `{"metadata": {"labels": null}}`)
