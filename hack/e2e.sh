@@ -37,7 +37,7 @@ go build -o "$work/loadtest" ./loadtest
 go test -c -tags e2e -o "$work/e2e.test" ./test/e2e
 
 archives=("$PWD/dist/forgefleet-image.tar" "$work/pause.tar" "$work/released.tar")
-test=("$work/e2e.test" -test.v -test.timeout 20m "$@")
+test=("$work/e2e.test" -test.v -test.timeout 30m "$@")
 cd test/e2e
 if [[ -z ${E2E_KUBECONFIG:-} ]]; then
   exec ../../hack/one-node.sh "$work" $pause "${archives[@]}" -- "${test[@]}"

@@ -83,7 +83,9 @@ func TestLockedDownInstall(t *testing.T) {
 
 	s.step("an upgrade changes the instance, and the chart's test fails for a server that is not there", func() {
 		s.check(s.helmTest())
-		s.upgrade("instance.url=http://127.0.0.1:1")
+		s.upgrade("instance.spec.rateLimit.qps=17")
+		s.kubectl("wait", "forgejoinstance/default", "--for=jsonpath={.spec.rateLimit.qps}=17", "--timeout", patience.String())
+		s.kubectl("patch", "forgejoinstance/default", "--type", "merge", "-p", `{"spec": {"url": "http://127.0.0.1:1"}}`)
 		if err := s.helmTest(); !strings.Contains(fmt.Sprint(err), "InstanceUnreachable") {
 			s.Errorf("the test said: %v", err)
 		}
