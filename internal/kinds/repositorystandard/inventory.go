@@ -71,12 +71,13 @@ func (v *inventory) advance(ctx context.Context, lists listcache.Lists, hurry bo
 		p, soon := v.pages[i], time.Now().Add(lists.Period/steps)
 		next := queue.NextResync(listcache.BlockPhase(lists.Instance, p.firstID), lists.Period, p.takenFor)
 		isDue := p.takenFor.IsZero() || next.Before(soon)
-		isMissing := p.readAt.IsZero() || v.isOutdated(p)
-		if !isDue && !v.isOutdated(p) && (!hurry || !isMissing) || isMissing && time.Now().After(until) {
+		isUnread, isOutdated := p.readAt.IsZero(), v.isOutdated(p)
+		isWanted := isDue || isOutdated || hurry && isUnread
+		if !isWanted || (isUnread || isOutdated) && time.Now().After(until) {
 			continue
 		}
 		from := lists
-		if v.isOutdated(p) {
+		if isOutdated {
 			// A shared page is used for at most half of this.
 			from.Period = min(lists.Period, 2*time.Since(v.outdatedAt))
 		}
