@@ -3,7 +3,6 @@ package integration
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -20,9 +19,11 @@ func TestMassDeletionIsHeldUntilItIsReleased(t *testing.T) {
 	x := parallelTenant(t)
 	x.instance.Spec.MaxDeletionsPerHour = new(int32(4))
 	x.withOrganization()
+	// The count is the fleet's, so the replicas take turns.
+	holders := x.fleet.level(t, 4, x.fleet.replicas...)
 	var repos []client.Object
 	for i := range 16 {
-		repos = append(repos, x.createRepository(fmt.Sprint("repo-", i), "deletionPolicy: Delete"))
+		repos = append(repos, x.createRepository(x.repositoryOn(holders, x.fleet.replicas[i%2].Member()), "deletionPolicy: Delete"))
 	}
 	for _, repo := range repos {
 		x.ready(repo)

@@ -19,15 +19,6 @@ func (x *tenant) cutOff(member string) {
 	})
 }
 
-// repositoryOn returns a name for a repository in the member's shards.
-func (x *tenant) repositoryOn(holders testenv.Holders, member string) string {
-	for {
-		if name := unique("repo"); holders.Of(x.name, name) == member {
-			return name
-		}
-	}
-}
-
 func TestReplicaThatAloneCannotReachTheServerHoldsUpNothing(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "--shards", "4")

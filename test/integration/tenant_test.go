@@ -132,6 +132,15 @@ func (x *tenant) organization(name string) *v1alpha1.ForgejoOrganization {
 	}
 }
 
+// repositoryOn returns a name for a repository in the member's shards.
+func (x *tenant) repositoryOn(holders testenv.Holders, member string) string {
+	for {
+		if name := unique("repo"); holders.Of(x.name, name) == member {
+			return name
+		}
+	}
+}
+
 func (x *tenant) repository(name string) *v1alpha1.ForgejoRepository {
 	return &v1alpha1.ForgejoRepository{
 		ObjectMeta: metav1.ObjectMeta{Namespace: x.name, Name: name},
