@@ -17,6 +17,9 @@ type Tracker struct {
 	WasUpToDate bool
 	// ReadingBack means that the reconcile has written, so that a new difference is the server's answer and no drift.
 	ReadingBack bool
+	// BeforeWrites is the comparison that led to the writes. Where it is set, a value that was right then and is
+	// wrong in the read-back keeps its fingerprint, so that the next reconcile finds it as drift.
+	BeforeWrites Diff
 
 	// stored is the status field that follows known.
 	stored *string
@@ -56,8 +59,11 @@ func (t *Tracker) Observe(found Diff, keyedHash func(string) (string, error)) (F
 				return nil, err
 			}
 		}
-		if (item.Differs || item.Withheld) && t.hasDrifted(item, value) {
+		drifted := (item.Differs || item.Withheld) && t.hasDrifted(item, value)
+		if drifted {
 			t.noteDrift(item)
+		}
+		if drifted || t.WentWrong(item) && !item.mayFollowFromWrites() {
 			if was, ok := t.known[key]; ok {
 				known[key] = was
 			}
@@ -67,6 +73,15 @@ func (t *Tracker) Observe(found Diff, keyedHash func(string) (string, error)) (F
 	}
 	return known, nil
 }
+
+// WentWrong reports whether an item of the read-back differs, although it did not before the writes.
+func (t *Tracker) WentWrong(item Item) bool {
+	return item.Differs && slices.ContainsFunc(t.BeforeWrites, func(was Item) bool { return was.Is(item) && !was.Differs && !was.Withheld })
+}
+
+// mayFollowFromWrites reports whether the server is known to change the value by itself,
+// as it takes somebody who loses access off an allow-list.
+func (i Item) mayFollowFromWrites() bool { return i.Hint != "" && !i.Listed }
 
 // hasDrifted is given the server's value, which is empty for an entry that a list lacks.
 func (t *Tracker) hasDrifted(item Item, value string) bool {

@@ -105,6 +105,9 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 	}
 	f.record(object, f.Status.Origin)
 	f.drift.ReadingBack = true
+	if !f.repeatsUnsettledWrite() {
+		f.drift.BeforeWrites = f.found
+	}
 	if _, err := f.compare(ctx, object); err != nil || !f.latest.Differs() {
 		return err
 	}
@@ -112,8 +115,9 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 		// The differences may well follow from what is missing.
 		return pending
 	}
-	if slices.ContainsFunc(f.latest, f.appearedMeanwhile) {
-		return problem.Transient(v1alpha1.ReasonConflict, "somebody else changed %s while the %s was being changed; this is retried", f.latest, f.kind.Noun)
+	meanwhile := slices.DeleteFunc(slices.Clone(f.latest), func(item diff.Item) bool { return !f.appearedMeanwhile(item) && !f.drift.WentWrong(item) })
+	if len(meanwhile) > 0 {
+		return problem.Transient(v1alpha1.ReasonConflict, "%s changed on the server while the %s was being written; this is retried", meanwhile, f.kind.Noun)
 	}
 	hint := f.latest.Hint()
 	if hint != "" {
@@ -123,6 +127,13 @@ func (f *flow) readBack(ctx context.Context, object Object) error {
 		hint += "; a standard has a say in it, and forgefleet status shows which"
 	}
 	return problem.Stalled(v1alpha1.ReasonNotApplied, "the server accepted the change but did not apply %s; choose a value that it can take, or leave the field out%s", f.latest, hint)
+}
+
+// repeatsUnsettledWrite reports whether the last reconcile of this spec did not get its values to stay either.
+// A server on which one write undoes another thus gets one retry, and not a loop.
+func (f *flow) repeatsUnsettledWrite() bool {
+	last := f.Conditions().Ready()
+	return last.ObservedGeneration == f.Object.GetGeneration() && (last.Reason == v1alpha1.ReasonConflict || last.Reason == v1alpha1.ReasonNotApplied)
 }
 
 // appearedMeanwhile reports whether the item is an unwanted entry of a list, which the first comparison did not see.
