@@ -110,6 +110,22 @@ func TestPlanTellsWhatApplyDoes(t *testing.T) {
 	says(t, x.fleet.forgefleet(t, 3, "plan --qps 500 -f "+file), "0 to create, 0 to change, 2 refused, 1 waiting, 10 unchanged;")
 }
 
+func TestPlanWarnsOfTheStarsThatPrivacyDeletes(t *testing.T) {
+	x := newTenant(t)
+	const private = " organizationRef: {name: ~}, private: true"
+	starred := x.readyRepository("starred", "private: false")
+	x.readyRepository("plain", "private: false")
+	x.byHand(http.MethodPut, "/user/starred/~/starred", "")
+
+	x.fleet.forgefleet(t, 2, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository plain"+private))
+	says(t, x.fleet.forgefleet(t, 4, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository starred"+private)),
+		"Destroys data:\n  repository "+x.name+"/starred: private: false → true")
+
+	x.edit(starred, "private: true")
+	x.ready(starred)
+	x.has("/repos/~/starred", "private: true, stars_count: 0")
+}
+
 func TestPlanNamesMistakes(t *testing.T) {
 	x := newTenant(t)
 	x.readyRepository("site", "")

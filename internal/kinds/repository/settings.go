@@ -44,6 +44,9 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 		private.Exposes = *spec.Private && !has.Private
 		if has.Fork {
 			private.Hint = "a fork is as private as the repository that it was made from"
+		} else if private.Exposes && has.Stars > 0 {
+			// The server deletes the stars of a repository that becomes private.
+			private.Risk = diff.DestroysData
 		}
 	}
 	d.WidensIf(has.Private, "private")
