@@ -21,7 +21,7 @@ type Repository struct {
 	Fork      bool      `json:"fork"`
 	Mirror    bool      `json:"mirror"`
 	Topics    []string  `json:"topics"`
-	Stars     int       `json:"stars_count"`
+	Stars     int64     `json:"stars_count"`
 	// MirrorInterval is empty until a mirror has all its Git data.
 	MirrorInterval string `json:"mirror_interval"`
 	// MirrorUpdated is when a mirror last tried to pull. Whether that worked is not shown.
