@@ -60,6 +60,10 @@ func TestExamples(t *testing.T) {
 	check(t, os.WriteFile(file, []byte(strings.Join(all, "\n---\n")), 0o600))
 	says(t, f.forgefleet(t, 0, "plan --qps 500 -f "+file), "No changes")
 
+	// The standard's counts may be from before the last repository was made.
+	f.forgefleet(t, 0, "resync standard/baseline --wait")
+	awaitReady("team-a")
+
 	// Real resyncs write nothing, anywhere.
 	began := time.Now()
 	must(f.Kubectl(t.Context(), nil, "patch", "forgejoinstance", "default", "--type=merge", "-p", `{"spec":{"resyncPeriod":"2s"}}`))(t)

@@ -29,8 +29,15 @@ func (s *step) isCensusDue(last outcome) bool {
 		return false
 	case time.Since(s.began) >= s.period-s.period/steps/2:
 		return true
+	case time.Since(s.createdAt) < s.period:
+		// A standard is often applied together with its repositories, which its first count misses.
+		return true
 	}
-	return slices.ContainsFunc(s.own(), func(own *standard.Standard) bool { return !own.Paused && last.tallies[own.Name].Pending > 0 })
+	return s.isRollingOut(last)
+}
+
+func (s *step) isRollingOut(o outcome) bool {
+	return slices.ContainsFunc(s.own(), func(own *standard.Standard) bool { return !own.Paused && o.tallies[own.Name].Pending > 0 })
 }
 
 // hasFoundUndeclared reports whether a repository seems to have no resource. Only a list that is newer than its page can show that.
@@ -43,9 +50,9 @@ func (s *step) hasFoundUndeclared() bool {
 	return false
 }
 
-func (s *step) pace(changed bool) {
+func (s *step) pace(stuck bool) {
 	s.pause = min(2*s.pause, longestPause)
-	if changed || s.pause == 0 {
+	if !stuck || s.pause == 0 {
 		s.pause = min(shortestPause, s.period/2)
 	}
 	s.notBefore = time.Now().Add(3*time.Since(s.began) + s.pause)

@@ -15,6 +15,27 @@ import (
 	"github.com/forgefleet/forgefleet/internal/testenv/bench"
 )
 
+func TestRepositoriesThatComeWithTheStandardAreCountedAtItsNextCheck(t *testing.T) {
+	run(t, func(w world) {
+		s := w.standard("baseline", baseline)
+		declareAndCheck := func(name string) {
+			w.declare(name, "")
+			time.Sleep(time.Minute)
+			w.Check(w.ResyncOnSchedule(s))
+		}
+		declareAndCheck("first")
+		w.expectCounts(s, "1 violating")
+
+		// Later, one count in a period has to do.
+		time.Sleep(bench.ResyncPeriod)
+		w.Check(w.ResyncOnSchedule(s))
+		declareAndCheck("second")
+		w.expectCounts(s, "1 violating")
+		w.period()
+		w.expectCounts(s, "2 violating")
+	})
+}
+
 func TestAuditWritesNothingAndEnforceBringsAllInLine(t *testing.T) {
 	onBothServers(t, func(w world) {
 		loose := w.declare("loose", "private: true")

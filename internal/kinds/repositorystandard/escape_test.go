@@ -209,6 +209,8 @@ func TestDeletingTheResourceIsNoWayOut(t *testing.T) {
 		w.period()
 		w.expectInLine("site")
 		w.expectGenerated("acme/site Adopted")
+		// The bench reconciled the generated resources only after the period, so the counts had slowed down to one a minute.
+		w.roll()
 		w.expectCounts(s, "1 compliant")
 	})
 }

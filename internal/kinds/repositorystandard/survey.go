@@ -91,6 +91,7 @@ func (r *Reconciler) advance(ctx context.Context, obj *object, instance *v1alpha
 		step := &step{
 			Reconciler: r, survey: s, instance: instance, standards: r.Current(), hurry: hurry, recount: c.IsNew(v1alpha1.AnnotationResync),
 			period: cmp.Or(period, resource.ResyncPeriod(instance, resource.Settings), r.ResyncPeriod), obstacles: map[string]*problem.Problem{},
+			createdAt: obj.CreationTimestamp.Time,
 		}
 		// Even for an edit, the pages must not get ahead of others' edits.
 		if err := step.run(ratelimit.WithPriority(ctx, ratelimit.Background), obj.Name); err != nil {
@@ -118,6 +119,8 @@ type step struct {
 	period    time.Duration
 	// hurry means that somebody waits for the result, and recount that they have asked for a new one.
 	hurry, recount bool
+	// createdAt is that of the standard that is being reconciled.
+	createdAt time.Time
 
 	obstacles map[string]*problem.Problem
 }
@@ -145,7 +148,7 @@ func (s *step) run(ctx context.Context, by string) error {
 			return err
 		}
 		after.standards, after.tallies = s.standards, s.census.Tally()
-		s.pace(!reflect.DeepEqual(before.tallies, after.tallies))
+		s.pace(s.isRollingOut(after) && reflect.DeepEqual(before.tallies, after.tallies))
 	}
 	if after.next = s.notBefore; failure == nil && len(seeking) > 0 && s.hurry && !s.inventory.isComplete() {
 		after.next = time.Now()
