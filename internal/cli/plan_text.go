@@ -145,7 +145,7 @@ func describeRisks(result *plan.Result, of diff.Risk) (all []string) {
 		}
 		text := risk.Text
 		if d := risk.Difference; d != nil {
-			text = d.Field + ": " + describe(*d, preview.Preview{Concealed: risk.Concealed})
+			text = d.Explain(d.Field + ": " + describe(*d, preview.Preview{Concealed: risk.Concealed}))
 		}
 		all = append(all, fmt.Sprintf("%s   (%s)", strings.TrimPrefix(risk.Object+": "+text, ": "), describeSource(risk.Source)))
 	}

@@ -17,6 +17,8 @@ type Difference struct {
 	Has   json.RawMessage `json:"has,omitempty"`
 	Wants json.RawMessage `json:"wants,omitempty"`
 	Risk  Risk            `json:"risk,omitempty"`
+	// SideEffect is what else the server does on this change, where the values alone do not explain the risk.
+	SideEffect string `json:"sideEffect,omitempty"`
 }
 
 // Name is the field whose change is a rename.

@@ -33,6 +33,14 @@ func (i Item) With(risk Risk) Item {
 	return i
 }
 
+// Explain adds the side effect, if there is one, to a description of the difference.
+func (d Difference) Explain(description string) string {
+	if d.SideEffect == "" {
+		return description
+	}
+	return description + " (" + d.SideEffect + ")"
+}
+
 // Withhold returns the items with their differences left as they are for now.
 func (d Diff) Withhold() (withheld Diff) {
 	for _, item := range d {

@@ -22,6 +22,7 @@ type Repository struct {
 	Mirror    bool      `json:"mirror"`
 	Topics    []string  `json:"topics"`
 	Stars     int64     `json:"stars_count"`
+	Forks     int64     `json:"forks_count"`
 	// MirrorInterval is empty until a mirror has all its Git data.
 	MirrorInterval string `json:"mirror_interval"`
 	// MirrorUpdated is when a mirror last tried to pull. Whether that worked is not shown.

@@ -58,6 +58,12 @@ func (p *Previewer) run(ctx context.Context, f *flow) preview.Preview {
 
 	result := preview.Preview{Object: f.previewedObject(), Adopts: !owned && f.Status.Origin == v1alpha1.OriginAdopted, Differences: f.found.Differences()}
 	result.Grants = f.declared.Grants
+	if f.Observing() {
+		// None of it is written.
+		for i := range result.Differences {
+			result.Differences[i].Risk, result.Differences[i].SideEffect = "", ""
+		}
+	}
 	wouldWrite := errors.Is(err, forgejo.ErrReadOnly) || problem.HasReason(err, v1alpha1.ReasonMigrationQueued) ||
 		f.found.Differs() && (err == nil || problem.HasReason(err, v1alpha1.ReasonDependencyNotReady) && f.listsPlanned())
 	if wouldWrite && f.task == taskCreate {

@@ -53,7 +53,7 @@ func (t *impactTally) add(name string, repo *v1alpha1.ForgejoRepository, impact 
 		// Another standard may have its way where this one has overridden or contested it.
 		yields := matched && t.was.HasSayIn(d.Field) && impact.HasSayIn(d.Field)
 		if excepted || yields || impact.Enforced.Named(name) != nil && s.HasSayIn(d.Field) {
-			changes.Insert(Counted{Text: describeChange(d), Risk: d.Risk})
+			changes.Insert(Counted{Text: d.Explain(describeChange(d)), Risk: d.Risk})
 		}
 	}
 	if len(changes) > 0 {

@@ -80,7 +80,7 @@ func (p *Preview) Conceal() {
 		return
 	}
 	for i := range p.Differences {
-		p.Differences[i].Has = nil
+		p.Differences[i].Has, p.Differences[i].SideEffect = nil, ""
 	}
 	if p.Concealed = true; p.Message != "" {
 		p.Message = why

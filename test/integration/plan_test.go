@@ -115,15 +115,22 @@ func TestPlanWarnsOfTheStarsThatPrivacyDeletes(t *testing.T) {
 	const private = " organizationRef: {name: ~}, private: true"
 	starred := x.readyRepository("starred", "private: false")
 	x.readyRepository("plain", "private: false")
+	forked := x.readyRepository("forked", "private: false")
+	x.byHand(http.MethodPost, "/repos/~/forked/forks", "organization: ~, name: fork")
 	x.byHand(http.MethodPut, "/user/starred/~/starred", "")
+	x.byHand(http.MethodPut, "/user/starred/~/fork", "")
 
 	x.fleet.forgefleet(t, 2, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository plain"+private))
-	says(t, x.fleet.forgefleet(t, 4, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository starred"+private)),
-		"Destroys data:\n  repository "+x.name+"/starred: private: false → true")
+	x.fleet.forgefleet(t, 3, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository starred"+private+", managementPolicy: Observe"))
+	says(t, x.fleet.forgefleet(t, 4, "plan --fail-on-risk --qps 500 -f "+x.manifests("Repository starred"+private, "Repository forked"+private)),
+		"Destroys data:\n", "/starred: private: false → true (its stars are deleted)", "/forked: private: false → true (its forks become private too")
 
 	x.edit(starred, "private: true")
+	x.edit(forked, "private: true")
 	x.ready(starred)
+	x.ready(forked)
 	x.has("/repos/~/starred", "private: true, stars_count: 0")
+	x.has("/repos/~/fork", "private: true, stars_count: 0")
 }
 
 func TestPlanNamesMistakes(t *testing.T) {

@@ -42,11 +42,13 @@ func (o *object) compareSettings() (forgejo.RepositoryEdit, diff.Diff) {
 	}
 	if private := d.Of("private"); private != nil {
 		private.Exposes = *spec.Private && !has.Private
-		if has.Fork {
+		switch {
+		case has.Fork:
 			private.Hint = "a fork is as private as the repository that it was made from"
-		} else if private.Exposes && has.Stars > 0 {
-			// The server deletes the stars of a repository that becomes private.
-			private.Risk = diff.DestroysData
+		case private.Exposes && has.Forks > 0:
+			private.Risk, private.SideEffect = diff.DestroysData, "its forks become private too, and all lose their stars"
+		case private.Exposes && has.Stars > 0:
+			private.Risk, private.SideEffect = diff.DestroysData, "its stars are deleted"
 		}
 	}
 	d.WidensIf(has.Private, "private")
