@@ -45,7 +45,9 @@ func (p *Previewer) Preview(ctx context.Context, kindName string, obj client.Obj
 	if err := f.checkStandards(); err != nil && f.motive.edited {
 		return preview.Preview{Action: preview.ActionRefuse, Object: f.previewedObject(), Reason: v1alpha1.ReasonStandardViolated, Message: err.Error()}
 	}
-	return p.run(ctx, f)
+	result := p.run(ctx, f)
+	f.noteMending(ctx, &result)
+	return result
 }
 
 func (p *Previewer) run(ctx context.Context, f *flow) preview.Preview {

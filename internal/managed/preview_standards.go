@@ -3,6 +3,7 @@ package managed
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
 	"github.com/forgefleet/forgefleet/internal/diff"
@@ -52,4 +53,21 @@ func (p *Previewer) PreviewStandards(ctx context.Context, repo *v1alpha1.Forgejo
 	}
 	f.Conditions().Set(problem.Stalled(cmp.Or(result.Reason, v1alpha1.ReasonReady), "%s", result.Message))
 	return Impact{Binding: f.standards, Differences: result.Differences, Verdicts: f.standards.Verdicts(repo)}
+}
+
+// noteMending adds what the standards would write by themselves, where the resource's own spec is not applied.
+func (f *flow) noteMending(ctx context.Context, result *preview.Preview) {
+	writesNothing := result.Action == preview.ActionNone || result.Action == preview.ActionRefuse || result.Action == preview.ActionWait
+	if !writesNothing || f.specApplied || f.confirmed || !f.Owns() || !f.canLookAtStandards() || len(f.standards.Enforced) == 0 {
+		return
+	}
+	if _, err := f.auditAndMend(ctx); err != nil {
+		result.Notef("", "an enforced standard may change it all the same; that could not be checked")
+	}
+	for _, d := range f.mended.Differences() {
+		note := preview.Note{Text: d.Explain("an enforced standard changes " + d.Field + " all the same"), Risk: d.Risk, Regardless: true}
+		if !slices.Contains(result.Notes, note) {
+			result.Notes = append(result.Notes, note)
+		}
+	}
 }

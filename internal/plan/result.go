@@ -90,16 +90,14 @@ func (p *planner) addRisk(a *applied, risk diff.Risk, format string, args ...any
 func (p *planner) addResource(a *applied) {
 	r := Resource{a.source(), *a.preview}
 	p.result.Resources = append(p.result.Resources, r)
-	if r.Action == preview.ActionRefuse && len(r.Differences) == 0 {
-		return // None of it happens.
-	}
+	refused := r.Action == preview.ActionRefuse && len(r.Differences) == 0
 	for _, d := range r.Differences {
 		if d.Risk != "" {
 			p.result.Risks = append(p.result.Risks, Risk{Source: r.Source, Risk: d.Risk, Object: r.Object, Difference: &d, Concealed: r.Concealed})
 		}
 	}
 	for _, note := range r.Notes {
-		if note.Risk != "" {
+		if note.Risk != "" && (!refused || note.Regardless) {
 			p.result.Risks = append(p.result.Risks, Risk{Source: r.Source, Risk: note.Risk, Object: r.Object, Text: note.Text})
 		}
 	}

@@ -3,11 +3,13 @@ package plan_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/forgefleet/forgefleet/api/v1alpha1"
+	"github.com/forgefleet/forgefleet/internal/forgejo"
 	"github.com/forgefleet/forgefleet/internal/manifest"
 	"github.com/forgefleet/forgefleet/internal/plan"
 	"github.com/forgefleet/forgefleet/internal/preview"
@@ -77,5 +79,41 @@ func TestPlanOfAStandardCountsWhatItsRolloutWillDo(t *testing.T) {
 		apply(resource{"RepositoryStandard", "open", `match: {repositories: [acme/loose]}, mode: Enforce, required: {private: false}`})
 		opts.Cluster = options(b).Cluster
 		expect(opts, "", ": 0 matched, 0 undeclared, 0 excepted, 1 changing [{private → false 1 widensAccess}], 0 violating []")
+	})
+}
+
+func TestPlanSaysWhatAStandardWritesPastASpecThatIsNotApplied(t *testing.T) {
+	bench.Run(t, func(b *bench.Bench) {
+		site := resource{"Repository", "site", "organizationRef: {name: acme}"}
+		install(b, manifests(resource{"Organization", "acme", ""}, site))
+		b.Apply("", manifests(resource{"RepositoryStandard", "open", "match: {repositories: [acme/site]}, mode: Enforce, required: {private: false}, undeclared: {policy: Adopt, namespace: a}"}))
+		b.Settle()
+		risks := func(r resource) (all []string) {
+			documents, err := manifest.Parse("a.yaml", []byte(manifests(r)))
+			b.Check(err)
+			result, err := plan.Make(b.Context(), documents, options(b))
+			b.Check(err)
+			for _, risk := range result.Risks {
+				all = append(all, fmt.Sprintf("%s: %s", risk.Risk, risk.Text))
+			}
+			return all
+		}
+		for _, r := range []resource{site.with("managementPolicy: Observe"), site.with("managementPolicy: Observe, description: new"), {"Repository", "site", "organizationRef: {name: missing}"}} {
+			b.ByHand(http.MethodPatch, "/repos/acme/site", "private: false")
+			if got := risks(r); len(got) > 0 {
+				b.Errorf("%v of a repository that is in line has the risks %q", r, got)
+			}
+			b.ByHand(http.MethodPatch, "/repos/acme/site", "private: true")
+			if got := risks(r); !slices.Equal(got, []string{"widensAccess: an enforced standard changes private all the same"}) {
+				b.Errorf("%v has the risks %q", r, got)
+			}
+			b.Apply("a", manifests(r))
+			b.Settle()
+			if bench.Read[forgejo.Repository](b, "/repos/acme/site").Private {
+				b.Errorf("applying %v left the repository private", r)
+			}
+			b.Apply("a", manifests(site))
+			b.Settle()
+		}
 	})
 }

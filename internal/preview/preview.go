@@ -66,11 +66,13 @@ type Preview struct {
 type Note struct {
 	Text string    `json:"text"`
 	Risk diff.Risk `json:"risk,omitempty"`
+	// Regardless means that it happens even if the resource is refused.
+	Regardless bool `json:"-"`
 }
 
 // Notef adds a note. The risk may be empty.
 func (p *Preview) Notef(risk diff.Risk, format string, args ...any) {
-	p.Notes = append(p.Notes, Note{fmt.Sprintf(format, args...), risk})
+	p.Notes = append(p.Notes, Note{Text: fmt.Sprintf(format, args...), Risk: risk})
 }
 
 // Conceal takes out all that tells of the server's values.
