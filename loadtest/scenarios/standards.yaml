@@ -1,4 +1,4 @@
-# A standard on 20,000 repositories. It takes about 40 minutes, most of them for the rollout at the default budget.
+# A standard on 20,000 repositories. It takes about an hour, most of it for the idle fleet and the rollout at the default budget.
 name: standards
 objects: 20000
 replicas: 3
@@ -7,7 +7,8 @@ trials:
   - {name: resyncs alone, qps: 300, burst: 150, editsPerSecond: 0, resyncPeriod: 40s, warmup: 10s, duration: 40s}
   # The search reads in 16 batches a period, so three periods can be off by one batch in 48.
   - {name: resyncs and a search for undeclared repositories, standard: atRest, qps: 300, burst: 150, editsPerSecond: 0, resyncPeriod: 40s, warmup: 10s, duration: 120s}
-  - {name: idle, editsPerSecond: 3, duration: 180s}
+  # As long as the rollout's window: in a short one, a single stall of the machine decides the p99.
+  - {name: idle, editsPerSecond: 3, duration: 20m}
   - {name: rollout, standard: rollingOut, undeclared: 200, editsPerSecond: 3, duration: 20m, timeout: 15m}
   - {name: a second rollout at six times the budget, standard: rollingOut, qps: 300, burst: 150, editsPerSecond: 3, duration: 60s, timeout: 5s}
 compare:
