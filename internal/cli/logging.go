@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/forgefleet/forgefleet/internal/problem"
 )
 
 // debugLevel is logr's V(1) and no more: at higher verbosity client-go logs bodies, Secrets included.
@@ -42,9 +44,9 @@ func (l *logging) setUp(out io.Writer) (logr.Logger, error) {
 	var log logr.Logger
 	switch l.format {
 	case "json":
-		log = logr.FromSlogHandler(quietCancellations{slog.NewJSONHandler(out, opts)})
+		log = logr.FromSlogHandler(demoteExpected{slog.NewJSONHandler(out, opts)})
 	case "text":
-		log = logr.FromSlogHandler(quietCancellations{slog.NewTextHandler(out, opts)})
+		log = logr.FromSlogHandler(demoteExpected{slog.NewTextHandler(out, opts)})
 	default:
 		return log, fmt.Errorf("--log-format must be json or text, not %q", l.format)
 	}
@@ -53,14 +55,18 @@ func (l *logging) setUp(out io.Writer) (logr.Logger, error) {
 	return log, nil
 }
 
-// quietCancellations logs at the debug level that a call was cancelled. A handover and a shutdown cancel calls on purpose, and client-go reports that as an error.
-type quietCancellations struct{ slog.Handler }
+// demoteExpected lowers the level of the errors that a healthy fleet has.
+type demoteExpected struct{ slog.Handler }
 
-func (h quietCancellations) Handle(ctx context.Context, record slog.Record) error {
+func (h demoteExpected) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelError {
 		for attr := range record.Attrs {
-			if err, ok := attr.Value.Any().(error); ok && errors.Is(err, context.Canceled) {
+			switch err, _ := attr.Value.Any().(error); {
+			case errors.Is(err, context.Canceled):
+				// A handover and a shutdown cancel calls on purpose, and client-go reports that as an error.
 				record.Level = debugLevel
+			case problem.IsOutOfTurn(err):
+				record.Level = slog.LevelInfo
 			}
 		}
 	}
@@ -70,10 +76,10 @@ func (h quietCancellations) Handle(ctx context.Context, record slog.Record) erro
 	return h.Handler.Handle(ctx, record)
 }
 
-func (h quietCancellations) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return quietCancellations{h.Handler.WithAttrs(attrs)}
+func (h demoteExpected) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return demoteExpected{h.Handler.WithAttrs(attrs)}
 }
 
-func (h quietCancellations) WithGroup(name string) slog.Handler {
-	return quietCancellations{h.Handler.WithGroup(name)}
+func (h demoteExpected) WithGroup(name string) slog.Handler {
+	return demoteExpected{h.Handler.WithGroup(name)}
 }

@@ -19,6 +19,12 @@ func IsAbsent(err error) bool { return errors.Is(err, ErrAbsent) || forgejo.IsNo
 // NameIsFree is [IsAbsent] for a lookup by name. A redirect is what is left of a rename.
 func NameIsFree(err error) bool { return IsAbsent(err) || forgejo.IsFormerName(err) }
 
+// IsOutOfTurn reports whether a resource has to wait for something else, or has lost a race.
+// That is usual when resources are applied or deleted together.
+func IsOutOfTurn(err error) bool {
+	return HasReason(err, v1alpha1.ReasonDependencyNotReady) || HasReason(err, v1alpha1.ReasonDeletionBlocked) || HasReason(err, v1alpha1.ReasonConflict)
+}
+
 // ChangedMeanwhile returns the problem that the server changed between two requests.
 func ChangedMeanwhile(err error) *Problem {
 	p := Transient(v1alpha1.ReasonConflict, "something changed on the server meanwhile (%v); this is retried", err)
